@@ -1,0 +1,1 @@
+"""kinfold beside its peers. Run `make bench`, or `make bench ONLY=agglomerate`."""

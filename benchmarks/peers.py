@@ -1,0 +1,29 @@
+"""Every program that kinfold is timed against. A peer that is not installed is an error, never a skip."""
+
+import numpy as np
+
+from benchmarks.measure import Peer
+
+
+def _literal_recipe(frame):
+    columns, r2s = ((frame - frame.mean()) / frame.std()).to_numpy().T, []
+    while len(columns) > 1:
+        r = np.tril(np.corrcoef(columns), -1)
+        a, b = np.unravel_index(np.abs(r).argmax(), r.shape)
+        component = columns[a] + np.sign(r[a, b]) * columns[b]
+        columns = np.vstack([np.delete(columns, [a, b], axis=0), component / component.std(ddof=1)])
+        r2s.append(r[a, b] ** 2)
+    return r2s
+
+
+def _correlate_then_link(frame):
+    import fastcluster
+    from scipy.spatial.distance import squareform
+
+    distances = 1 - squareform(np.corrcoef(frame.to_numpy().T), checks=False) ** 2
+    return fastcluster.linkage(distances, "average", preserve_input=False)
+
+
+LITERAL_RECIPE = Peer("the literal recipe in NumPy", _literal_recipe)
+CORRELATE_THEN_LINK = Peer("`np.corrcoef`, then fastcluster", _correlate_then_link)
+PANDAS_CORR = Peer("`DataFrame.corr` alone", lambda frame: frame.corr())

@@ -1,0 +1,40 @@
+"""Cluster a table's variables or rows.
+
+Names load on first use, so that `import kinfold` and `kinfold --help` do not wait for pandas or Numba.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from kinfold.core.errors import InputError as InputError
+from kinfold.core.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from kinfold.data.moments import Moments as Moments
+    from kinfold.data.read import read as read
+    from kinfold.show.progress import show_progress as show_progress
+    from kinfold.variables.agglomerate import agglomerate as agglomerate
+    from kinfold.variables.cut import VariableCut as VariableCut
+    from kinfold.variables.tree import VariableTree as VariableTree
+
+_HOMES = {
+    "Moments": "data.moments",
+    "VariableCut": "variables.cut",
+    "VariableTree": "variables.tree",
+    "agglomerate": "variables.agglomerate",
+    "read": "data.read",
+    "show_progress": "show.progress",
+}
+
+__all__ = ["InputError"]
+__all__.extend(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kinfold' has no attribute {name!r}")
+    return getattr(import_module(f"kinfold.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,58 @@
+"""The commands, and what happens when one of them fails."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from kinfold.cli import variables
+from kinfold.core.errors import InputError
+from kinfold.core.phrases import spelled_by
+from kinfold.core.version import __version__
+
+app = App(
+    name="kinfold",
+    help="Cluster a table's variables or rows.",
+    version=__version__,
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+    suppress_keyboard_interrupt=False,
+)
+app.command(variables.agglomerate)
+
+# Options whose flag is not just their own name.
+_FLAGS = {"n_clusters": "--clusters", "by": "--representatives", "Moments.from_matrix": "--matrix", "n": "--rows"}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    try:
+        with spelled_by(_as_flag):
+            app(arguments, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except (InputError, CycloptsError) as error:
+        return _fail(str(error))
+    except MemoryError:
+        return _fail("The machine ran out of memory. Use fewer rows or columns.")
+    except KeyboardInterrupt:
+        return 130
+    except OSError as error:  # standard output is a closed pipe or a full disk
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141 if isinstance(error, BrokenPipeError) else _fail(f"Cannot write the results: {error.strerror}.")
+    return 0
+
+
+def _as_flag(name: str, value: object) -> str:
+    flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
+    if value is None or value is True:
+        return flag
+    return f"{flag} {value}" if re.fullmatch(r"[\w-]+", str(value)) else f"{flag} '{value}'"
+
+
+def _fail(message: str) -> int:
+    from kinfold.show.cells import printable
+
+    print(f"kinfold: {printable(' '.join(message.splitlines()))}", file=sys.stderr)
+    return 2

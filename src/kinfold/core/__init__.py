@@ -1,0 +1,1 @@
+"""What every layer needs: errors, the compile policy, threads, progress and the merge tree."""

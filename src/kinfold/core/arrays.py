@@ -1,0 +1,37 @@
+"""Array types, and the one form in which kernels take them."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+#: Two figures count as equal within this share of their size.
+EQUAL = 1e-12
+
+
+def as_floats(values: ArrayLike) -> Floats:
+    """Row-major, writable float64. Numba compiles anew for each other form."""
+    return np.require(values, np.float64, ("C", "W", "E"))
+
+
+def as_ints(values: ArrayLike) -> Ints:
+    """Row-major, writable int64."""
+    return np.require(values, np.int64, ("C", "W", "E"))
+
+
+def spans(total: int, longest: int) -> list[slice]:
+    """Cut range(total) into the fewest even pieces of at most `longest`."""
+    count = -(-total // max(longest, 1))
+    return [slice(total * piece // count, total * (piece + 1) // count) for piece in range(count)]
+
+
+def count_until(stop: Bools) -> int:
+    """How many entries come before the first true one."""
+    return int(stop.argmax()) if stop.any() else len(stop)
+
+
+def groups_of(labels: Ints) -> list[Ints]:
+    """The positions that hold each of the labels 0, 1, …, in rising order."""
+    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])

@@ -1,0 +1,62 @@
+"""The compile policy: every Numba option of the project is set here.
+
+Kernels release the GIL and run on our own thread pool, since Numba's `parallel=True` kills forked
+children. They take no `fastmath`, which would reorder sums and so change tied merges.
+"""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core.caching import FunctionCache
+
+from kinfold.core.progress import note
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function on its first call, and keep the code on disk where there is room for it."""
+    compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    with suppress(AttributeError, RuntimeError):  # Numba is switched off, or no folder is writable
+        compiled._cache = _SharedSourceCache(compiled.py_func)
+    return compiled
+
+
+def step(function: Function) -> Function:
+    """A part of a kernel that Python never calls. It compiles faster, and is cached with its callers."""
+    return numba.njit(function, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+class _SharedSourceCache(FunctionCache):
+    """Numba's disk cache, made stale by a change to any kernel's source and not only this kernel's."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file._source_stamp = _digest_of_kernel_sources()
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        compiled = super().load_overload(signature, context)
+        if compiled is None:
+            _say_that_we_compile()
+        return compiled
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # a full disk costs the next run some seconds, and this one nothing
+            super().save_overload(signature, compiled)
+
+
+@cache
+def _digest_of_kernel_sources() -> str:
+    package = Path(__file__).parent.parent
+    sources = sorted([*package.glob("core/*.py"), *package.glob("engines/**/*.py")])
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+
+
+@cache
+def _say_that_we_compile() -> None:
+    note("Compiling for this machine. This takes some seconds, on a method's first run only.")

@@ -1,0 +1,104 @@
+"""The merge tree that every hierarchical method builds."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kinfold.core.arrays import Floats, Ints, as_floats, as_ints
+from kinfold.core.compile import kernel
+
+
+@dataclass(frozen=True, eq=False)
+class MergeTree:
+    """Merges in the order they were made.
+
+    Leaves are the nodes below `n_leaves`, and merge s makes node `n_leaves + s`, as in SciPy. With fewer
+    than `n_leaves - 1` merges the tree is a forest. Heights need not rise, so every cut goes by merge
+    order: after m merges there are exactly `n_leaves - m` clusters.
+    """
+
+    n_leaves: int
+    children: Ints  # one row per merge: the left node and the right node
+    heights: Floats
+
+    @property
+    def n_merges(self) -> int:
+        return len(self.heights)
+
+    @property
+    def n_clusters(self) -> Ints:
+        """The number of clusters left after each merge."""
+        return self.n_leaves - 1 - np.arange(self.n_merges)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """The number of leaves under each node."""
+        return self.totals(np.ones(self.n_leaves)).astype(np.int64)
+
+    def totals(self, values: Floats) -> Floats:
+        """The sum of the leaves' values under each node."""
+        totals = np.concatenate([as_floats(values), np.zeros(self.n_merges)])
+        _add_upwards(as_ints(self.children), totals)
+        return totals
+
+    def tops(self, n_merges: int) -> Ints:
+        """For each leaf, the highest node above it after the first `n_merges` merges."""
+        tops = np.arange(self.n_leaves + n_merges)
+        _copy_downwards(as_ints(self.children[:n_merges]), tops)
+        return tops[: self.n_leaves]
+
+    def starts(self) -> Ints:
+        """Each node's first place in leaf order: its leaves stand side by side, the left child's first."""
+        starts = np.full(self.n_leaves + self.n_merges, -1)
+        _place_downwards(as_ints(self.children), self.sizes, starts)
+        return starts
+
+    def leaf_order(self) -> Ints:
+        """The leaves as a dendrogram draws them."""
+        order = np.empty(self.n_leaves, np.int64)
+        order[self.starts()[: self.n_leaves]] = np.arange(self.n_leaves)
+        return order
+
+    def swapped(self, swap: np.ndarray) -> "MergeTree":
+        """The same tree, with left and right exchanged in the marked merges."""
+        children = np.where(swap[:, None], self.children[:, ::-1], self.children)
+        return MergeTree(self.n_leaves, children, self.heights)
+
+    def larger_first(self) -> "MergeTree":
+        left, right = self.sizes[self.children].T
+        return self.swapped(right > left)
+
+
+def number_by_first(groups: Ints) -> Ints:
+    """Rename groups 0, 1, … in the order of their first members."""
+    _, first, inverse = np.unique(groups, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[inverse]
+
+
+@kernel
+def _add_upwards(children: Ints, totals: Floats) -> None:
+    n_leaves = len(totals) - len(children)
+    for merge in range(len(children)):
+        totals[n_leaves + merge] = totals[children[merge, 0]] + totals[children[merge, 1]]
+
+
+@kernel
+def _copy_downwards(children: Ints, values: Ints) -> None:
+    n_leaves = len(values) - len(children)
+    for merge in range(len(children) - 1, -1, -1):
+        values[children[merge, 0]] = values[children[merge, 1]] = values[n_leaves + merge]
+
+
+@kernel
+def _place_downwards(children: Ints, sizes: Ints, starts: Ints) -> None:
+    n_leaves = len(starts) - len(children)
+    placed = 0
+    for node in range(len(starts) - 1, -1, -1):
+        if starts[node] < 0:  # a root
+            starts[node] = placed
+            placed += sizes[node]
+        if node >= n_leaves:
+            left, right = children[node - n_leaves, 0], children[node - n_leaves, 1]
+            starts[left] = starts[node]
+            starts[right] = starts[node] + sizes[left]

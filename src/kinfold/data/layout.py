@@ -1,0 +1,185 @@
+"""How a text file lays out its table, found from its first lines."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+from typing import NamedTuple
+
+from kinfold.core.errors import InputError
+from kinfold.core.phrases import option, quote
+from kinfold.data.identifiers import named_like_identifier
+from kinfold.data.numbers import GAPS, decimal_marks
+
+ALIGNED = " "  # as a separator: any run of spaces
+_SEPARATORS = ("\t", ";", "|", ",", ALIGNED)  # a comma or a space is the likeliest to stand inside a value
+_SAMPLE_CELLS = 20_000
+_CODE = re.compile(r"0\d+|\d{16,}")  # as a number it would lose its zeros or its last digits
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    decimal: str | None  # None while the file has shown no sign of either mark
+    names: list[str]
+    skip: int  # the lines above the first row of data
+    codes: list[str]  # the columns that must stay text
+
+
+class Record(NamedTuple):
+    cells: list[str]
+    end: int  # the number of its last line
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+
+def split_records(lines: Iterable[str], separator: str) -> Iterable[Record]:
+    """The records that are not blank, with their cells trimmed."""
+    if separator == ALIGNED:
+        lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t")
+    try:
+        for cells in reader:
+            if any(cells := [cell.strip() for cell in cells]):
+                yield Record(cells, reader.line_num)
+    except csv.Error as error:
+        raise InputError(f"Line {reader.line_num} cannot be read as text ({error}). Is a quote left open?") from error
+
+
+def find_layout(
+    sample: str,
+    *,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header: bool | None = None,
+    skip: int = 0,
+    names: list[str] | None = None,
+) -> Layout:
+    lines = ["\n"] * skip + list(islice(io.StringIO(sample, newline=""), skip, skip + 200))
+    separator = separator or max(_SEPARATORS, key=lambda candidate: _fitness(lines, candidate))
+    records = list(split_records(lines, separator))
+    if not records:
+        raise InputError("The file is empty.")
+    top, found = find_header(records, header)
+    if found is None and top > 0 and header is None:
+        raise InputError(
+            f"Line {records[top - 1].end} has {len(records[top - 1].cells)} fields and line {records[top].end} has "
+            f"{len(records[top].cells)}, so it is unclear where the table starts. Settle it with "
+            f"{option('separator')}, or with {option('skip', records[top].end - 1)} if a title stands above it."
+        )
+    body = records[top + (found is not None) :]
+    width = _usual_width(body) if body else len(records[top].cells)
+    names = column_names(found, width, body, names)
+    columns = list(zip_longest(*(record.cells for record in body[: max(10, _SAMPLE_CELLS // width)]), fillvalue=""))
+    codes = [
+        name
+        for place, (name, cells) in enumerate(zip(names, columns, strict=False))
+        if named_like_identifier(name, first=place == 0) or any(map(_CODE.fullmatch, cells))
+    ]
+    skip = records[top].end - (found is None)
+    return Layout(separator, decimal or _decimal_mark(columns), names, skip, codes)
+
+
+def find_header(records: list[Record], header: bool | None) -> tuple[int, list[str] | None]:
+    """The first record of the table, past any title; and its cells if it is a header."""
+    width = _usual_width(records)
+    used = sum(map(any, zip_longest(*(record.cells for record in records[:50]))))
+    top = 0
+    while top + 1 < len(records) and _is_title(records[top], width, used):
+        top += 1
+    if header is False:
+        return top, None
+    if _names_columns(records[top].cells, records[top + 1 : top + 30]):
+        return top, records[top].cells
+    if top > 0 and len(records[top - 1].cells) >= width - (width > 2):  # a header with few names
+        return top - 1, records[top - 1].cells
+    return top, records[top].cells if header else None
+
+
+def column_names(header: list[str] | None, width: int, body: list[Record], given: list[str] | None) -> list[str]:
+    if header is None:
+        names = [f"V{place + 1}" for place in range(max(len(record.cells) for record in body))]
+    elif len(header) == width - 1 and any(record.cells[-1] for record in body):
+        names = ["", *header]  # R writes no name above its row names
+    else:
+        names = header[:width] + [name for name in header[width:] if name] + [""] * (width - len(header))
+    if given is not None:
+        if len(given) != len(names):
+            raise InputError(f"{option('names')} gives {len(given)} names for {len(names)} columns.")
+        names = given
+    names = [name or f"Unnamed: {place}" for place, name in enumerate(names)]
+    for name, count in Counter(names).items():
+        if count > 1:
+            places = " and ".join(str(place + 1) for place, other in enumerate(names) if other == name)
+            raise InputError(
+                f"Columns {places} are each named {quote(name)}. Rename one in the file, or give every "
+                f"column's name with {option('names')}."
+            )
+    return names
+
+
+def _usual_width(records: list[Record]) -> int:
+    """The commonest number of fields; of equally common ones, the largest."""
+    widths = Counter(len(record.cells) for record in records)
+    return max(widths, key=lambda width: (widths[width], width))
+
+
+def _fitness(lines: list[str], separator: str) -> tuple[bool, float]:
+    """Whether a separator splits the lines at all, and the share of them that it splits alike."""
+    try:
+        records = list(islice(split_records(lines, separator), 50))
+    except InputError:
+        return False, 0.0
+    if not records:
+        return False, 0.0
+    width = _usual_width(records)
+    if width == 1 or (separator == ALIGNED and not any(map(decimal_marks, records[-1].cells))):
+        return False, float(separator == ",")
+    alike = sum(len(record.cells) == width for record in records) / len(records)
+    # Fields of numbers show that the split is real, however uneven: the rows of a triangle, say.
+    cells = [cell for record in records[-5:] for cell in record.cells[:50]]
+    numeric = any(map(decimal_marks, cells))
+    handicap = {ALIGNED: 1.0, ",": 0.3}.get(separator, 0.0)
+    return True, alike + numeric - handicap
+
+
+def _is_title(record: Record, width: int, used: int) -> bool:
+    if any(map(decimal_marks, record.cells[1:])) and len(record.cells) >= width - 1:
+        return False
+    if record.filled == 1 and used > 1:
+        return not decimal_marks(max(record.cells))
+    return len(record.cells) < width - 1 or 2 * record.filled < used
+
+
+def _names_columns(cells: list[str], body: list[Record]) -> bool:
+    """A header has a word above a column of numbers, or no numbers at all, or numbers that count up."""
+    numbers = [cell for cell in cells if decimal_marks(cell)]
+    if not numbers:
+        return True
+    for cell, *column in zip_longest(cells, *(record.cells for record in body), fillvalue=""):
+        if cell not in GAPS and not decimal_marks(cell):
+            below = [value for value in column if value not in GAPS]
+            if below and all(map(decimal_marks, below)):
+                return True
+    if not all(number.isdecimal() for number in numbers) or len(numbers) < 2:
+        return False
+    first, step = int(numbers[0]), int(numbers[1]) - int(numbers[0])
+    regular = step > 0 and [int(number) for number in numbers] == list(range(first, first + step * len(numbers), step))
+    years = 1800 < first < 2100
+    positions = step == 1 and (first == 0 or (first == 1 and not decimal_marks(cells[0])))
+    return regular and (years or positions)
+
+
+def _decimal_mark(columns: list[tuple[str, ...]]) -> str | None:
+    """The mark that most cells can only be read with, counting only columns of numbers."""
+    votes: Counter[str] = Counter()
+    for cells in columns:
+        marks = [decimal_marks(cell) for cell in cells if cell not in GAPS]
+        if 2 * sum(map(bool, marks)) > len(marks):
+            votes.update(mark for mark in marks if len(mark) == 1)
+    return max(".,", key=votes.__getitem__) if votes else None

@@ -1,0 +1,116 @@
+"""A symmetric matrix that the user gives: square or triangular, with or without names."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from kinfold.core.arrays import Floats, spans
+from kinfold.core.errors import InputError
+from kinfold.core.memory import require_memory
+from kinfold.core.phrases import option, quote
+from kinfold.data.frames import Names, chosen_columns, one_column, select
+from kinfold.data.identifiers import named_like_identifier
+from kinfold.data.survey import numbers_of
+
+# Two halves of a matrix may differ by this share of its largest entry: single precision's rounding.
+_ROUNDING = 1e-6
+
+
+class Matrix(NamedTuple):
+    values: Floats  # full and symmetric, with the diagonal as it was given
+    rows: pd.Index | None  # the rows' own names, where they have any
+    columns: pd.Index
+
+    @property
+    def names(self) -> pd.Index:
+        return self.columns if self.rows is None else self.rows
+
+    def cell(self, row: int, column: int) -> str:
+        return f"row {quote(self.names[row])}, column {quote(self.columns[column])}"
+
+    def refuse(self, faulty: np.ndarray, rule: str) -> None:
+        if faulty.any():
+            row, column = map(int, np.unravel_index(faulty.argmax(), faulty.shape))
+            row, column = max(row, column), min(row, column)
+            raise InputError(f"{rule}, but {self.cell(row, column)} is {self.values[row, column]:g}.")
+
+
+def looks_like_matrix(square: Floats) -> bool:
+    """Symmetric or triangular, from 3 × 3, with a diagonal of zeros or of ones."""
+    diagonal = square.diagonal()
+    if len(square) < 3 or not any(np.allclose(diagonal, value, rtol=0, atol=_ROUNDING) for value in (0, 1)):
+        return False
+    filled = np.nan_to_num(square)
+    return np.allclose(filled, filled.T, rtol=_ROUNDING) or any(_empty_halves(filled))
+
+
+def read_matrix(
+    frame: pd.DataFrame,
+    *,
+    id: Hashable = None,
+    columns: Names = None,
+    exclude: Names = None,
+    reserved: tuple[Hashable, ...] = (),
+) -> Matrix:
+    """Columns are paired with rows by name where both have the same names, and else by position."""
+    names = chosen_columns(frame.columns, columns, exclude, (id, *reserved))
+    if id is None and columns is None and len(names) == len(frame) + 1 and _holds_names(frame[names[0]], names):
+        id, names = names[0], names[1:]
+    if id is not None:
+        rows = pd.Index(one_column(frame, id, "id"))
+    else:
+        rows = None if frame.index.equals(pd.RangeIndex(len(frame))) else frame.index
+    if len(names) != len(frame) or len(frame) == 0:
+        raise InputError(
+            f"A matrix must be square, but this one has {len(frame):,} rows and {len(names):,} columns. "
+            f"Choose its columns with {option('columns')}."
+        )
+    if rows is not None and rows.is_unique:
+        places = names.astype(str).str.strip().get_indexer_for(rows.astype(str).str.strip())
+        names = names[places] if len(places) == len(rows) and (places >= 0).all() else names
+
+    require_memory(10 * len(names) ** 2, "The matrix", "Give the data's rows instead of a matrix.")
+    matrix = Matrix(np.array(numbers_of(select(frame, names)), order="C"), rows, names)
+    _mirror(matrix)
+    return matrix
+
+
+def _holds_names(column: pd.Series, names: pd.Index) -> bool:
+    text = not pd.api.types.is_numeric_dtype(column)
+    return text or named_like_identifier(column.name, first=True) or set(map(str, column)) <= set(map(str, names))
+
+
+def _empty_halves(square: Floats) -> tuple[bool, bool]:
+    """Whether everything below the diagonal is 0 or a gap, and whether everything above it is."""
+    below, above = (
+        not any(np.nan_to_num(half[row, :row]).any() for row in range(len(half))) for half in (square, square.T)
+    )
+    return below, above
+
+
+def _mirror(matrix: Matrix) -> None:
+    """Fill each cell from its mirror image, or check that the two agree."""
+    values = matrix.values
+    one_sided = any(_empty_halves(values))
+    tolerance = _ROUNDING * max(np.fmax.reduce(values, axis=None), -np.fmin.reduce(values, axis=None))
+    bands = spans(len(values), 256)
+    for rows, columns in ((rows, columns) for place, rows in enumerate(bands) for columns in bands[: place + 1]):
+        lower, upper = values[rows, columns], values[columns, rows].T
+        if rows != columns and np.array_equal(lower, upper):
+            continue
+        blank = np.isnan(lower) | (one_sided & (lower == 0) & ~np.isnan(upper))
+        filled = np.where(blank, upper, lower)
+        faulty = np.isnan(filled) | (not one_sided) & (np.abs(lower - upper) > tolerance)
+        if rows == columns:
+            faulty, filled = np.tril(faulty, -1), np.where(np.tri(len(filled), dtype=bool), filled, filled.T)
+        if faulty.any():
+            row, column = np.argwhere(faulty)[0] + (rows.start, columns.start)
+            if np.isnan(values[row, column]):
+                raise InputError(f"The matrix has no value in {matrix.cell(row, column)}.")
+            raise InputError(
+                f"The matrix is not symmetric: {matrix.cell(row, column)} is {values[row, column]:.10g}, "
+                f"but {matrix.cell(column, row)} is {values[column, row]:.10g}."
+            )
+        values[rows, columns], values[columns, rows] = filled, filled.T

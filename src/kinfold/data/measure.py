@@ -1,0 +1,107 @@
+"""From a table to its moments: which rows count, what a gap means, and ranks."""
+
+from collections.abc import Hashable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from kinfold.core.arrays import Floats
+from kinfold.core.errors import InputError
+from kinfold.core.memory import require_memory
+from kinfold.core.phrases import counted, option
+from kinfold.data.coding import Coding
+from kinfold.data.frames import Data, Names, as_frame
+from kinfold.data.screen import Table, screen
+from kinfold.data.survey import Ranges
+from kinfold.data.weights import row_weights
+from kinfold.engines.correlate import correlate
+from kinfold.engines.pair_sums import RowWeights
+from kinfold.engines.ranks import rank_columns, rerank_pairs
+
+#: A pair that shares fewer rows than this, or than half of the table, is too thin to trust on its own.
+ENOUGH_SHARED = 30
+
+
+class Plan(NamedTuple):
+    """The options of `Moments.from_data`."""
+
+    columns: Names
+    exclude: Names
+    correlation: str
+    weight: Hashable
+    freq: Hashable
+    missing: str
+
+
+class Measured(NamedTuple):
+    """The fields of `Moments`."""
+
+    coding: Coding
+    matrix: Floats
+    observed: Floats
+    n: float
+    n_rows: int
+    reasons: Mapping[Hashable, str]
+
+
+def measure(data: Data, plan: Plan) -> Measured:
+    table, weights = usable_rows(as_frame(data), plan)
+    return measure_table(table, weights, plan)
+
+
+def usable_rows(frame: pd.DataFrame, plan: Plan) -> tuple[Table, RowWeights]:
+    """The screened table, without the rows that do not count and the columns that do not vary on the rest."""
+    weights, counts = row_weights(frame, plan.weight, plan.freq)
+    table = screen(
+        frame,
+        columns=plan.columns,
+        exclude=plan.exclude,
+        reserved=(plan.weight, plan.freq),
+        for_a_matrix=option("Moments.from_matrix"),
+    )
+    cause = "" if counts.all() else " with a weight above 0 and a frequency of 1 or more"
+    _require_rows(int(counts.sum()), cause)
+    table = table.without_constants()
+    if plan.missing == "error":
+        table.refuse_gaps(frame.index, option("missing", "pairwise"))
+    elif plan.missing == "drop":
+        counts &= table.complete_rows()
+        remedy = f". Most gaps are in {table.gappiest()}; {option('missing', 'pairwise')} uses every value"
+        _require_rows(int(counts.sum()), f" without a gap{remedy}")
+    elif table.gappy.all():
+        counts &= ~np.isnan(table.values).all(axis=1)
+    return table.take_rows(counts).without_constants(), weights.take(counts)
+
+
+def measure_table(table: Table, weights: RowWeights, plan: Plan) -> Measured:
+    n, (n_rows, p) = weights.observations(table.n_rows), table.values.shape
+    ranked_bytes = 12 * n_rows * p if plan.correlation == "spearman" else 0
+    require_memory(
+        16 * p * p + ranked_bytes,
+        f"Clustering {p:,} variables",
+        f"Choose fewer with {option('columns')} or {option('exclude')}.",
+    )
+    least_shared = np.inf if plan.missing == "mean" else min(ENOUGH_SHARED, n / 2)
+    if plan.correlation == "spearman":
+        ranked, units = rank_columns(table.values, weights), np.ones(p)
+        found, quantiles = correlate(ranked.ranks, weights, least_shared), tuple(ranked.quantiles)
+        if plan.missing == "pairwise":
+            rerank_pairs(ranked.places, weights, least_shared, found.matrix)
+    else:
+        units, quantiles = safe_units(table.ranges), None
+        found = correlate(table.values if (units == 1).all() else table.values / units, weights, least_shared)
+    scales = units * np.sqrt(found.squares / ((n if plan.missing == "mean" else found.counts) - 1))
+    coding = Coding(table.names, units * found.means, scales, quantiles)
+    return Measured(coding, found.matrix, found.counts, n, n_rows, table.skipped)
+
+
+def safe_units(ranges: Ranges) -> Floats:
+    """A power of two to divide each column by, so that its squares neither overflow nor vanish."""
+    _, exponents = np.frexp(ranges.magnitude)
+    return np.ldexp(1.0, np.where(np.abs(exponents) > 200, exponents - 1, 0))
+
+
+def _require_rows(n_rows: int, which: str) -> None:
+    if n_rows < 2:
+        raise InputError(f"A correlation needs two rows or more, but the table has {counted(n_rows, 'row')}{which}.")

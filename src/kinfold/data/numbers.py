@@ -1,0 +1,48 @@
+"""Numbers as people type them: `1,5`, `1,234.50`, `12%`, `$3`, `(4)`, and the many spellings of a gap."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kinfold.core.arrays import Bools, Floats
+
+GAPS = ("", ".", "NA", "na", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NAN", "NULL", "null")
+
+_SPACES = " '\u2019\u00a0\u202f"  # these only ever separate thousands
+_CURRENCY = "[$€£¥￥]"
+_ORNAMENTS = f"^{_CURRENCY}\\s?|^(-){_CURRENCY}|[\\s\u00a0\u202f]?({_CURRENCY}|%)$"
+
+
+def _pattern(decimal: str) -> str:
+    mark, group = ("\\.", ",") if decimal == "." else (",", "\\.")
+    whole = f"([0-9]+|[1-9][0-9]{{0,2}}([{group}{_SPACES}][0-9]{{3}})+)"
+    return f"^[+-]?(({whole}({mark}[0-9]*)?|{mark}[0-9]+)([eE][+-]?[0-9]+)?|[iI]nf(inity)?)$"
+
+
+_PATTERNS = {decimal: _pattern(decimal) for decimal in ".,"}
+_MATCHERS = {decimal: re.compile(pattern).match for decimal, pattern in _PATTERNS.items()}
+
+
+def decimal_marks(cell: str) -> str:
+    """The decimal marks under which a cell is a number: none, one or both."""
+    bare = re.sub(_ORNAMENTS, r"\1", cell.strip().replace("\u2212", "-").strip("()"))
+    return "".join(mark for mark, matches in _MATCHERS.items() if matches(bare))
+
+
+def parse_numbers(cells: Any, decimal: str = ".") -> tuple[Floats, Bools]:
+    """The values of an Arrow array of text, with NaN for gaps and for stray text; and which are stray."""
+    text = pc.utf8_trim_whitespace(cells)
+    gap = pc.or_(pc.is_in(text, pa.array(GAPS, text.type)), pc.is_null(text))
+    share = pc.fill_null(pc.ends_with(text, "%"), False).to_numpy(zero_copy_only=False)
+    text = pc.replace_substring_regex(pc.replace_substring(text, "\u2212", "-"), r"^\((.+)\)$", r"-\1")
+    text = pc.replace_substring_regex(text, _ORNAMENTS, r"\1")
+    number = pc.fill_null(pc.match_substring_regex(text, _PATTERNS[decimal]), False)
+    groups = f"[{',' if decimal == '.' else '.'}{_SPACES}]|^\\+"
+    digits = pc.replace_substring(pc.replace_substring_regex(text.filter(number), groups, ""), decimal, ".")
+    values = np.full(len(text), np.nan)
+    values[number.to_numpy(zero_copy_only=False)] = pc.cast(digits, pa.float64()).to_numpy()
+    values[share] /= 100
+    return values, np.isnan(values) & ~gap.to_numpy(zero_copy_only=False)

@@ -1,0 +1,167 @@
+"""A frame's columns as floats, with the facts that decide which of them can be used."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from kinfold.core import phrases
+from kinfold.core.arrays import Floats, Ints, spans
+from kinfold.core.errors import InputError
+from kinfold.core.memory import require_memory
+from kinfold.core.threads import parallel_map
+from kinfold.data.numbers import parse_numbers
+
+_DATES = {"date", "datetime", "datetime64", "period", "time", "timedelta", "timedelta64"}
+_NUMBERS = {"boolean", "decimal", "empty", "floating", "integer", "mixed-integer-float"}
+_DATE_AS_TEXT = re.compile(r"\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3})[-/. ](\d\d){1,2})\b")
+_TRUTHS = {"true": "1", "false": "0"}
+
+
+class Cell(NamedTuple):
+    """A cell that a message can point to."""
+
+    row: str
+    value: object
+
+
+class Text(NamedTuple):
+    """The cells of a column that are neither numbers nor gaps."""
+
+    cells: int
+    first: Cell
+    varied: bool  # more than one word
+
+
+class Ranges(NamedTuple):
+    """Of each column's numbers. The bounds of a column without any are NaN."""
+
+    count: Ints  # type: ignore[assignment]
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def of(cls, values: Floats) -> "Ranges":
+        def of_block(rows: slice) -> tuple[Ints, Floats, Floats]:
+            block = values[rows]
+            low = block.min(axis=0)
+            if not np.isnan(low).any():
+                return np.full(len(low), len(block)), low, block.max(axis=0)
+            return len(block) - np.isnan(block).sum(axis=0), np.fmin.reduce(block), np.fmax.reduce(block)
+
+        n_rows, n_columns = values.shape
+        count, (low, high) = np.zeros(n_columns, np.int64), np.full((2, n_columns), np.nan)
+        for part in parallel_map(of_block, spans(n_rows, max(2048, 2**19 // max(n_columns, 1)))):
+            count, low, high = count + part[0], np.fmin(low, part[1]), np.fmax(high, part[2])
+        return cls(count, low, high)
+
+    def take(self, columns: Any) -> "Ranges":
+        return Ranges(*(part[columns] for part in self))
+
+    @property
+    def constant(self) -> np.ndarray:
+        """The same in every row, but for rounding: 0.1 + 0.2 beside 0.3 is no variation."""
+        return self.high / 2 - self.low / 2 <= np.finfo(float).eps * self.magnitude
+
+    @property
+    def magnitude(self) -> Floats:
+        return np.maximum(np.abs(self.low), np.abs(self.high))
+
+
+@dataclass
+class Survey:
+    """Columns are known by their positions in `names`."""
+
+    names: pd.Index
+    ranges: Ranges
+    #: The columns that their type alone keeps from being numbers: "dates", "categories" or "objects".
+    kinds: dict[int, str] = field(default_factory=dict)
+    texts: dict[int, Text] = field(default_factory=dict)
+    infinities: dict[int, Cell] = field(default_factory=dict)
+
+    def is_text(self, column: int) -> bool:
+        """Text, and not numbers with stray text: those are half of the cells, or vary beside a single word."""
+        if (text := self.texts.get(column)) is None:
+            return False
+        numbers_vary = self.ranges.low[column] < self.ranges.high[column]
+        return bool(text.cells > self.ranges.count[column] and (text.varied or not numbers_vary))
+
+    def check_numbers(self, columns: Any, remedy: str) -> None:
+        """Raise for the first of these columns that has stray text or an infinity."""
+        for column in sorted({*self.texts, *self.infinities, *self.kinds}.intersection(columns)):
+            name = phrases.quote(self.names[column])
+            if column in self.kinds:
+                raise InputError(f"Column {name} holds {self.kinds[column]}, not numbers. Convert it{remedy}.")
+            row, value = self.texts[column].first if column in self.texts else self.infinities[column]
+            raise InputError(
+                f"Column {name} must hold finite numbers, but {row} has {phrases.quote(value)}. "
+                f"Correct or empty such cells{remedy}."
+            )
+
+
+def survey(frame: pd.DataFrame) -> tuple[Floats, Survey]:
+    """The frame's numbers, with NaN wherever it has none. A frame of floats is not copied."""
+    dtypes = frame.dtypes.tolist()
+    plain = np.array([isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes], bool)
+    if any(dtype != np.float64 for dtype in set(dtypes)):
+        require_memory(8 * frame.size, "Reading the table's numbers", "Use fewer rows or columns.")
+    kinds, texts = {}, {}
+    if plain.all():
+        values = frame.to_numpy(np.float64)
+    else:
+        values = np.full(frame.shape, np.nan, order="F")
+        for piece in spans(frame.shape[1], 2**22 // max(len(frame), 1)):
+            columns = piece.start + np.flatnonzero(plain[piece])
+            values[:, columns] = frame.iloc[:, columns].to_numpy(np.float64)
+        for column in np.flatnonzero(~plain).tolist():
+            found = _convert(frame.iloc[:, column], values[:, column])
+            if isinstance(found, str):
+                kinds[column] = found
+            elif found:
+                texts[column] = found
+
+    result = Survey(frame.columns, Ranges.of(values), kinds, texts)
+    for column in np.flatnonzero(np.isinf(result.ranges.magnitude)).tolist():
+        row = int(np.isinf(values[:, column]).argmax())
+        result.infinities[column] = Cell(phrases.row(frame.index, row), frame.iat[row, column])
+    return values, result
+
+
+def numbers_of(frame: pd.DataFrame) -> Floats:
+    """Columns that must all be numbers, such as weights or new rows to score."""
+    values, found = survey(frame)
+    found.check_numbers(range(frame.shape[1]), "")
+    return values
+
+
+def _convert(column: pd.Series, values: Floats) -> str | Text | None:
+    """Write a column's numbers into `values`, and say what else it holds."""
+    kind = pd.api.types.infer_dtype(column, skipna=True)
+    if kind in _DATES:
+        return "dates"
+    if kind == "categorical":
+        return "categories"
+    if kind in _NUMBERS:
+        values[:] = column.to_numpy(np.float64, na_value=np.nan)
+        return None
+    try:
+        codes, words = pd.factorize(column)
+    except TypeError:  # lists, dictionaries and the like
+        return "objects"
+    if kind in ("complex", "bytes", "interval"):
+        return "objects"
+    words = pd.Series(words).astype(str)
+    if len(words) <= 6:
+        words = words.map(lambda word: _TRUTHS.get(word.strip().lower(), word))
+    numbers, stray = parse_numbers(pa.array(words, pa.large_string()))
+    values[:] = np.append(numbers, np.nan)[codes]
+    if not stray.any():
+        return None
+    if np.isnan(numbers).all() and all(map(_DATE_AS_TEXT.match, words[stray].head(100))):
+        return "dates"
+    strays = np.append(stray, False)[codes]
+    row = int(strays.argmax())
+    return Text(int(strays.sum()), Cell(phrases.row(column.index, row), column.iat[row]), stray.sum() > 1)

@@ -1,0 +1,29 @@
+"""The weight and the frequency of each row, by SAS's rules."""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from kinfold.core.arrays import Bools, Floats
+from kinfold.data.frames import one_column
+from kinfold.data.survey import numbers_of
+from kinfold.engines.pair_sums import RowWeights
+
+
+def role_numbers(frame: pd.DataFrame, name: Hashable, role: str) -> Floats:
+    return numbers_of(one_column(frame, name, role).to_frame())[:, 0]
+
+
+def row_weights(frame: pd.DataFrame, weight: Hashable, freq: Hashable) -> tuple[RowWeights, Bools]:
+    """The weights, and the rows that count: not those with a gap, a weight of 0 or less, or a frequency under 1."""
+    counts = np.ones(len(frame), bool)
+    frequency = product = None
+    if freq is not None:
+        frequency = product = np.trunc(role_numbers(frame, freq, "freq"))
+        counts &= frequency >= 1
+    if weight is not None:
+        weights = role_numbers(frame, weight, "weight")
+        counts &= weights > 0
+        product = weights if frequency is None else weights * frequency
+    return RowWeights(frequency, product), counts

@@ -1,0 +1,57 @@
+"""Weighted sums of columns: scores for rows, and correlations for components."""
+
+import numpy as np
+
+from kinfold.core.arrays import Floats, Ints, spans
+from kinfold.core.compile import kernel
+from kinfold.core.progress import task
+from kinfold.core.threads import parallel_do
+
+
+def blend_columns(
+    values: Floats, means: Floats, scales: Floats, terms: tuple[Ints, Ints, Floats], n_scores: int
+) -> Floats:
+    """Standardise the columns, put 0 in their gaps, and add up the terms (score, source, weight) in order.
+
+    A source below the number of columns is a column. One above is a score that earlier terms finished.
+    """
+    n_rows, n_columns = values.shape
+    scores = np.zeros((n_scores, n_rows))
+
+    with task("Scoring", n_rows) as advance:
+
+        def score(rows: slice) -> None:
+            centred = np.subtract(values[rows].T, means[:, None], order="C")
+            _add_terms(centred, scales, *terms, scores, rows.start)
+            advance(rows.stop - rows.start)
+
+        parallel_do(score, spans(n_rows, max(256, 2**18 // n_columns)))
+    return scores.T
+
+
+@kernel
+def _add_terms(
+    centred: Floats, scales: Floats, targets: Ints, sources: Ints, weights: Floats, scores: Floats, start: int
+) -> None:
+    n_columns, n_rows = centred.shape
+    for term in range(len(targets)):
+        source, weight = sources[term], weights[term]
+        target = scores[targets[term], start : start + n_rows]
+        if source < n_columns:
+            addend, weight = centred[source], weight / scales[source]
+        else:
+            addend = scores[source - n_columns, start : start + n_rows]
+        for row in range(n_rows):
+            target[row] += 0.0 if np.isnan(addend[row]) else weight * addend[row]
+
+
+@kernel
+def blend_by_cluster(rows: Floats, labels: Ints, weights: Floats, n_clusters: int) -> Floats:
+    """From correlations with the columns to correlations with each cluster's component, row by row."""
+    blended = np.zeros((len(rows), n_clusters))
+    for row in range(len(rows)):
+        for column in range(len(labels)):
+            blended[row, labels[column]] += weights[column] * rows[row, column]
+        for cluster in range(n_clusters):
+            blended[row, cluster] = min(max(blended[row, cluster], -1.0), 1.0)
+    return blended

@@ -1,0 +1,42 @@
+"""The leading eigenvalues and eigenvectors of a symmetric matrix."""
+
+import numpy as np
+from scipy.linalg import eigh
+
+from kinfold.core.arrays import Floats
+from kinfold.core.threads import stop_if_abandoned
+
+LARGEST_DENSE = 400
+
+
+def leading_eigenpairs(matrix: Floats, count: int) -> tuple[Floats, Floats]:
+    """The `count` largest eigenvalues, falling, and their unit eigenvectors as columns."""
+    size = len(matrix)
+    if size <= max(LARGEST_DENSE, 10 * count):
+        values, vectors = eigh(matrix, subset_by_index=(size - count, size - 1), check_finite=False)
+        return values[::-1], vectors[:, ::-1]
+    return _block_lanczos(matrix, count)
+
+
+def _block_lanczos(matrix: Floats, count: int) -> tuple[Floats, Floats]:
+    """Grow an orthonormal Krylov basis by blocks, which finds a repeated eigenvalue as often as it occurs."""
+    size, width = len(matrix), max(count, 4)
+    random = np.random.default_rng(0)
+    basis, projected = np.empty((0, size)), np.empty((0, 0))
+    block = random.standard_normal((width, size))
+    while len(basis) + width <= size // 2:
+        stop_if_abandoned()
+        for _ in range(2):  # the second round removes what rounding left of the basis
+            block = np.linalg.qr((block - block @ basis.T @ basis).T)[0].T
+        basis = np.vstack([basis, block])
+        block = block @ matrix
+        projected = np.pad(projected, (0, width))
+        projected[-width:] = block @ basis.T
+        block -= projected[-width:] @ basis
+        values, vectors = eigh(projected, subset_by_index=(len(basis) - count, len(basis) - 1))
+        residuals = np.linalg.norm(vectors[-width:].T @ block, axis=1)
+        if len(basis) > width and (residuals <= 1e-9 * np.abs(values) + 1e-13 * values[-1]).all():
+            return values[::-1], basis.T @ vectors[:, ::-1]
+        block += random.standard_normal(block.shape) * (1e-16 * values[-1])  # in case the space is used up
+    values, vectors = eigh(matrix, subset_by_index=(size - count, size - 1))
+    return values[::-1], vectors[:, ::-1]

@@ -1,0 +1,1 @@
+"""Sections, and the ways to render them."""

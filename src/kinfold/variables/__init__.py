@@ -1,0 +1,1 @@
+"""The methods that cluster variables, and their results."""

@@ -1,0 +1,50 @@
+"""Agglomerative clustering of variables."""
+
+from collections.abc import Hashable
+
+from kinfold.core.errors import check_choice
+from kinfold.core.threads import threaded
+from kinfold.data.frames import Data, Names
+from kinfold.data.moments import Moments
+from kinfold.engines.nested import nest
+from kinfold.variables.tree import VariableTree
+
+
+def agglomerate(
+    data: Data,
+    *,
+    criterion: str = "correlation",
+    correlation: str = "pearson",
+    weight: Hashable = None,
+    freq: Hashable = None,
+    missing: str = "pairwise",
+    columns: Names = None,
+    exclude: Names = None,
+    threads: int | None = None,
+) -> VariableTree:
+    """Merge the two closest variables into one component, and repeat until one is left.
+
+    Args:
+        data: A pandas frame, any frame with the Arrow interface, a 2-D array, a file's path or `Moments`.
+        criterion: `correlation` is Gordon Linoff's method: the pair with the highest r² is replaced by
+            its first principal component.
+        correlation: `pearson` or `spearman`.
+        weight: The column of row weights.
+        freq: The column that says how often each row occurs.
+        missing: What a gap means: `pairwise`, `drop`, `mean` or `error`. See `Moments.from_data`.
+        columns: The columns to use. By default, all that can be used.
+        exclude: Columns to leave out.
+        threads: How many threads to use. By default, one for each core.
+
+    Examples:
+        >>> import kinfold as kf
+        >>> data = {"a": [1, -1, 1, -1], "b": [-2, 2, -2, 2], "c": [1, 1, -1, -1], "d": [3, 3, -3, -3]}
+        >>> kf.agglomerate(data).cut().labels.to_dict()
+        {'a': 1, 'b': 1, 'c': 2, 'd': 2}
+    """
+    check_choice("criterion", criterion, ("correlation",))
+    with threaded(threads):
+        moments = Moments.from_data(
+            data, columns=columns, exclude=exclude, correlation=correlation, weight=weight, freq=freq, missing=missing
+        )
+        return VariableTree(moments, nest(moments.matrix), threads)

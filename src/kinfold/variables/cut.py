@@ -1,0 +1,213 @@
+"""A partition of the variables, with one component for each cluster."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+
+from kinfold.core.arrays import EQUAL, Floats, Ints, as_floats, groups_of, spans
+from kinfold.core.phrases import counted
+from kinfold.core.progress import task
+from kinfold.core.threads import parallel_map, threaded
+from kinfold.data.frames import Data, Names
+from kinfold.data.moments import Moments
+from kinfold.engines.blend import blend_by_cluster
+from kinfold.engines.eigen import leading_eigenpairs
+from kinfold.show.sections import Result, Section, skipped_section
+from kinfold.variables.representatives import RULES, choose_representatives
+from kinfold.variables.scorer import Scorer
+
+
+class Fit(Protocol):
+    """What a cut needs of the result that it was cut from."""
+
+    @property
+    def moments(self) -> Moments: ...
+    @property
+    def threads(self) -> int | None: ...
+    @property
+    def title(self) -> str: ...
+    def tree_sections(self) -> list[Section]: ...
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class VariableCut(Result):
+    """Clusters of variables. They are numbered from 1, and cluster c's component is `Clus{c}`.
+
+    Attributes:
+        reason: In words, why the cut has this many clusters, where the user did not say.
+    """
+
+    fit: Fit
+    codes: Ints  # each variable's cluster, from 0
+    weights: Floats  # each standardised variable's weight in its cluster's component
+    reason: str = ""
+
+    @property
+    def n_clusters(self) -> int:
+        return int(self.codes.max()) + 1
+
+    @property
+    def n_rows(self) -> int | None:
+        return self.fit.moments.n_rows
+
+    @property
+    def skipped(self) -> pd.DataFrame:
+        return self.fit.moments.skipped
+
+    @property
+    def labels(self) -> pd.Series:
+        """Each variable's cluster."""
+        return pd.Series(self.codes + 1, self.fit.moments.names, name="cluster")
+
+    @property
+    def proportion(self) -> float:
+        """The share of the variables' variance that their components explain."""
+        return float(self._own_and_next[0].mean())
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """By cluster: `members`, their `variation`, what the component has `explained` of it, that
+        `proportion`, and the `second_eigenvalue`, which is large when a cluster holds more than one thing."""
+        return self._sizes().assign(second_eigenvalue=self._second_eigenvalues)
+
+    @property
+    def rsquare(self) -> pd.DataFrame:
+        """By variable: its `cluster`, its r² with its `own` component and with the `next` closest, and the
+        `ratio` (1 − own) / (1 − next), which is small for a variable that stands for its cluster alone."""
+        return self._rsquare().sort_values("cluster", kind="stable")
+
+    @property
+    def scoring(self) -> pd.DataFrame:
+        """The weights that turn standardised variables into components of variance 1."""
+        scoring = np.zeros((len(self.codes), self.n_clusters))
+        scoring[np.arange(len(self.codes)), self.codes] = self.weights
+        return pd.DataFrame(scoring, self.fit.moments.names, self._score_names, copy=False)
+
+    @property
+    def structure(self) -> pd.DataFrame:
+        """Each variable's correlation with each component."""
+        structure = self._blend(self.fit.moments.matrix)
+        return pd.DataFrame(structure, self.fit.moments.names, self._score_names, copy=False)
+
+    @property
+    def correlations(self) -> pd.DataFrame:
+        """The correlations between the components."""
+        between = self._blend(self._blend(self.fit.moments.matrix).T)
+        between = (between + between.T) / 2
+        np.fill_diagonal(between, 1.0)
+        return pd.DataFrame(between, self._clusters, self._score_names, copy=False)
+
+    def representatives(
+        self, by: str = "ratio", *, data: Data = None, target: Hashable = None, prefer: Names = ()
+    ) -> pd.Series:
+        """The variable to keep from each cluster.
+
+        Args:
+            by: `ratio` takes the lowest ratio, as SAS's users do; `own` the highest r² with the cluster's
+                component; `complete` the fewest gaps; `target` the highest r² with an outcome. Ties go to
+                the lower ratio, then to the earlier column.
+            data: For `target`: a table with the variables and the outcome.
+            target: The outcome's column, of numbers or of two values. It must not have been clustered.
+            prefer: Variables to keep if at all possible. Of several in one cluster, `by` chooses.
+        """
+        with threaded(self.fit.threads):
+            chosen = choose_representatives(self._rsquare(), self.fit.moments, by, data, target, prefer)
+        return pd.Series(self.fit.moments.names[chosen], self._clusters, name="variable")
+
+    def transform(self, data: Data) -> pd.DataFrame:
+        """Each row's component scores. Columns are matched by name, and a gap counts as the training mean."""
+        return self.scorer.transform(data, self.fit.threads)
+
+    @property
+    def scorer(self) -> Scorer:
+        columns = np.arange(len(self.codes))
+        return Scorer(self.fit.moments.coding, self._score_names, self.codes, columns, self.weights)
+
+    def sections(self, kept: pd.Series | None = None, by: str = "ratio") -> list[Section]:
+        """`kept` are the representatives, where they were not chosen by the default rule but `by` another."""
+        kept = self.representatives() if kept is None else kept
+        names, sizes = self.fit.moments.names.to_numpy(object), self._sizes()
+        others = [
+            [name for name in names[members].tolist() if name != keep]
+            for members, keep in zip(groups_of(self.codes), kept, strict=True)
+        ]
+        clusters = pd.DataFrame({"keep": kept, "members": sizes.members, "proportion": sizes.proportion})
+        clusters["others"] = pd.Series(others, clusters.index)
+        answer = (
+            f"{self.fit.moments.describe()}. The components of {counted(self.n_clusters, 'cluster')} keep "
+            f"{self.proportion:.1%} of the variance.\n{self.reason}"
+        )
+        facts = {
+            "n_rows": self.n_rows,
+            "n_variables": len(names),
+            "n_clusters": self.n_clusters,
+            "proportion": self.proportion,
+        }
+        return [
+            Section("answer", self.fit.title, answer, facts=facts),
+            Section(
+                "clusters",
+                "Clusters, largest first",
+                f"The variable to keep is the one {RULES[by]}.",
+                clusters.sort_values("members", ascending=False, kind="stable"),
+                formats={"proportion": ".1%"},
+            ),
+            skipped_section(self.skipped),
+            Section("rsquare", "R² with own and next closest cluster", table=self.rsquare, preview=0),
+            *self.fit.tree_sections(),
+        ]
+
+    def __repr__(self) -> str:
+        return f"<{counted(self.n_clusters, 'cluster')} of {counted(len(self.codes), 'variable')}>"
+
+    @property
+    def _clusters(self) -> pd.Index:
+        return pd.RangeIndex(1, self.n_clusters + 1, name="cluster")
+
+    @property
+    def _score_names(self) -> list[str]:
+        return [f"Clus{cluster}" for cluster in self._clusters]
+
+    def _blend(self, rows: Floats) -> Floats:
+        return blend_by_cluster(as_floats(rows), self.codes, self.weights, self.n_clusters)
+
+    def _sizes(self) -> pd.DataFrame:
+        members, explained = np.bincount(self.codes), np.bincount(self.codes, self._own_and_next[0])
+        sizes = {"members": members, "variation": members * 1.0, "explained": explained}
+        return pd.DataFrame({**sizes, "proportion": explained / members}, self._clusters)
+
+    def _rsquare(self) -> pd.DataFrame:
+        own, closest = self._own_and_next
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ratio = np.where(own == 1, 0.0, (1 - own) / (1 - closest))
+        table = {"cluster": self.codes + 1, "own": own, "next": closest, "ratio": ratio}
+        return pd.DataFrame(table, self.fit.moments.names)
+
+    @cached_property
+    def _own_and_next(self) -> Floats:
+        """A few variables at a time, since the whole structure can be as large as the correlation matrix."""
+
+        def of(rows: slice) -> Floats:
+            squares = np.square(self._blend(self.fit.moments.matrix[rows]))
+            at_home = np.arange(len(squares)), self.codes[rows]
+            own = squares[at_home]
+            squares[at_home] = np.nan
+            return np.array([own, np.fmax.reduce(squares, axis=1)])
+
+        with threaded(self.fit.threads):
+            both = np.hstack(list(parallel_map(of, spans(len(self.codes), 2**19 // len(self.codes)))))
+        return np.where(both > 1 - EQUAL, 1.0, both)
+
+    @cached_property
+    def _second_eigenvalues(self) -> Floats:
+        def of(members: Ints) -> float:
+            if len(members) == 1:
+                return np.nan
+            return max(leading_eigenpairs(self.fit.moments.matrix[np.ix_(members, members)], 2)[0][1], 0.0)
+
+        with threaded(self.fit.threads), task("Finding second eigenvalues"):
+            return np.array([of(members) for members in groups_of(self.codes)])

@@ -1,0 +1,107 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import kinfold as kf
+from examples.make_applicants import applicants
+from tests.tables import factors
+
+
+@pytest.fixture
+def table(kinfold):
+    applicants(300).to_csv("in.csv", index=False)
+    return applicants(300)
+
+
+def test_the_terminal_opens_with_the_answer(kinfold, table):
+    cut, run = kf.agglomerate(table).cut(), kinfold("agglomerate", "in.csv")
+    assert f"{cut.n_clusters} clusters keep {cut.proportion:.1%}" in run.out
+    assert all(name in run.out for name in [*cut.representatives(), "country_code", "constant", "identifier"])
+
+
+def test_json_holds_the_librarys_figures(kinfold, table):
+    document = kinfold("agglomerate", "in.csv", "--clusters", 4, "--exclude", "age,debt", "--json").json
+    cut = kf.agglomerate(table, exclude=["age", "debt"]).cut(4)
+    pd.testing.assert_frame_equal(pd.DataFrame(document["rsquare"]).set_index("variable"), cut.rsquare)
+    assert {row["cluster"]: row["keep"] for row in document["clusters"]} == cut.representatives().to_dict()
+
+
+def test_a_target_is_not_clustered(kinfold, table):
+    document = kinfold("agglomerate", "in.csv", "--target", "defaulted", "--json").json
+    assert "defaulted" not in {row["variable"] for row in document["rsquare"]}
+    assert {"late_90_days", "utilisation"} <= {row["keep"] for row in document["clusters"]}
+
+
+def test_out_keeps_every_line_and_adds_scores(kinfold, table):
+    assert kinfold("agglomerate", "in.csv", "--clusters", 3, "--out", "out.csv").status == 0
+    before, after = (Path(name).read_text().splitlines() for name in ("in.csv", "out.csv"))
+    assert [line.rsplit(",", 3)[0] for line in after] == before
+    assert_allclose(pd.read_csv("out.csv").iloc[:, -3:], kf.agglomerate(table).cut(3).transform(table))
+
+    assert kinfold("agglomerate", "out.csv", "--clusters", 1, "--out", "again.parquet").status == 0
+    again = pd.read_parquet("again.parquet")
+    assert (list(again)[-2:], again.applicant_id[6]) == (["Clus3", "Clus1_2"], "00007")
+
+
+def test_out_keeps_the_inputs_decimal_comma(kinfold):
+    factors(0).to_csv("in.csv", sep=";", decimal=",", index=False)
+    kinfold("agglomerate", "in.csv", "--clusters", 3, "--out", "out.csv")
+    scores = pd.read_csv("out.csv", sep=";", decimal=",").iloc[:, -3:]
+    assert_allclose(scores, kf.agglomerate(factors(0)).cut(3).transform(factors(0)))
+
+
+def test_by_runs_each_group_and_reports_one_that_fails(kinfold):
+    data = factors(0).assign(g=["a", "b"] * 99 + ["b", "lone"])
+    data.to_csv("in.csv", index=False)
+    a, _, lone = kinfold("agglomerate", "in.csv", "--by", "g", "--clusters", 2, "--json", "--out", "out.csv").json
+    rows = data[data.g == "a"]
+    assert (a["by"], a["n_rows"]) == ({"g": "a"}, 99)
+    assert "two rows" in lone["error"]
+    assert_allclose(pd.read_csv("out.csv").Clus1[rows.index], kf.agglomerate(rows).cut(2).transform(rows).Clus1)
+
+
+def test_a_matrix_needs_its_flag(kinfold):
+    factors(0).corr().to_csv("r.csv")
+    assert "--matrix" in kinfold("agglomerate", "r.csv").err
+    assert kinfold("agglomerate", "r.csv", "--matrix", "--rows", 200, "--json").json["n_clusters"] == 3
+
+
+def test_long_tables_are_cut_short(kinfold):
+    factors(0, 100, 60).to_csv("in.csv", index=False)
+    assert "10 more rows. --all" in kinfold("agglomerate", "in.csv", "--clusters", 50).out
+    assert "more rows" not in kinfold("agglomerate", "in.csv", "--clusters", 50, "--all").out
+
+
+def test_names_stay_text(kinfold):
+    factors(0, 50, 4).set_axis(["[bold]", ":smile:", "\x1b[2Jx", "收入"], axis=1).to_csv("in.csv", index=False)
+    out = kinfold("agglomerate", "in.csv", "--all").out
+    assert all(name in out for name in ("[bold]", ":smile:", "\\x1b[2Jx", "收入"))
+    assert "\x1b" not in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["absent.csv"], "no file"),
+        (["in.csv", "--clusters", "99"], "--clusters must be a whole number from 1 to 24"),
+        (["in.csv", "--clusters", "many"], "--clusters"),
+        (["in.csv", "--colour"], "--colour"),
+        (["in.csv", "--out", "./in.csv"], "over the input"),
+        (["in.csv", "--out", "nowhere/out.csv"], "no folder"),
+    ],
+)
+def test_bad_input_gives_one_message(kinfold, table, arguments, message):
+    run = kinfold("agglomerate", *arguments)
+    assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
+    assert message in run.err
+    assert [path.name for path in Path().iterdir()] == ["in.csv"]
+
+
+def test_help_imports_nothing_heavy():
+    program = "import sys, kinfold.cli as c; c.main(['agglomerate', '--help']); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", program], text=True).splitlines()[-1].split()
+    assert not {"numba", "pandas", "numpy"} & set(modules)

@@ -1,0 +1,78 @@
+"""Threads, memory limits and the compile cache."""
+
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+from threadpoolctl import threadpool_info
+
+from kinfold.core import memory
+from kinfold.core.threads import parallel_do, parallel_map, threaded
+
+
+def test_results_come_in_order_and_workers_may_map_again():
+    with threaded(2):
+        assert list(parallel_map(lambda n: sum(parallel_map(abs, range(n))), range(30))) == [
+            sum(range(n)) for n in range(30)
+        ]
+
+
+def test_an_error_stops_the_other_workers():
+    steps = []
+
+    def work(item):
+        if item == 0:
+            raise KeyboardInterrupt
+        parallel_do(lambda step: (steps.append(step), time.sleep(0.01)), range(3000))
+
+    with threaded(2), pytest.raises(KeyboardInterrupt):
+        parallel_do(work, range(100))
+    assert len(steps) < 3000
+
+
+def test_blas_gets_its_threads_back():
+    def limits():
+        return [library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"]
+
+    with threaded(None):
+        assert set(limits()) <= {1}
+    before = limits()
+    with threaded(None), threaded(1):
+        pass
+    assert limits() == before
+
+
+@pytest.mark.parametrize(
+    ("membership", "folder", "files"),
+    [
+        ("0::/job", "", ("memory.max", "memory.current", "inactive_file")),
+        ("4:memory:/job", "memory", ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file")),
+    ],
+)
+def test_a_containers_limit_counts(tmp_path, monkeypatch, membership, folder, files):
+    group = tmp_path / folder
+    group.mkdir(exist_ok=True)
+    (tmp_path / "cgroup").write_text(membership)
+    for name, content in (files[0], "5000"), (files[1], "3000"), ("memory.stat", f"{files[2]} 500\n"):
+        (group / name).write_text(content)
+    monkeypatch.setattr(memory, "CGROUPS", tmp_path)
+    monkeypatch.setattr(memory, "MEMBERSHIP", tmp_path / "cgroup")
+    assert memory.available_memory() == 2500
+
+
+def test_the_cache_is_used_until_any_kernel_source_changes(tmp_path):
+    program = (
+        "import sys, numpy, kinfold.core.compile as policy\n"
+        "policy._digest_of_kernel_sources = lambda: sys.argv[1]\n"
+        "from kinfold.core.tree import _add_upwards as kernel\n"
+        "kernel(numpy.array([[0, 1]]), numpy.ones(3))\n"
+        "print(len(kernel.stats.cache_hits))"
+    )
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    hits = [
+        subprocess.check_output([sys.executable, "-c", program, digest], env=environment).strip()
+        for digest in ("old", "old", "new")
+    ]
+    assert hits == [b"0", b"1", b"0"]

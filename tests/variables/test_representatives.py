@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+
+import kinfold as kf
+from tests.tables import blanked, factors
+
+
+@pytest.fixture(scope="module")
+def data():
+    return blanked(factors(2, 400), 0.1)
+
+
+@pytest.fixture(scope="module")
+def cut(data):
+    return kf.agglomerate(data).cut(3)
+
+
+def test_each_rule_takes_its_best_member(data, cut):
+    by_cluster = cut.rsquare.groupby("cluster")
+    assert cut.representatives().tolist() == by_cluster.ratio.idxmin().tolist()
+    assert cut.representatives("own").tolist() == by_cluster.own.idxmax().tolist()
+    assert data.count()[cut.representatives("complete")].tolist() == data.count().groupby(cut.labels).max().tolist()
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_target_takes_the_member_closest_to_the_outcome(data, cut, binary):
+    filled = data.fillna(data.mean())
+    outcome = (filled[["x3", "x7", "x11"]] / filled.std()).sum(axis=1)
+    outcome = outcome > outcome.median() if binary else outcome
+    table = data.assign(y=np.where(outcome, "bad", "good") if binary else outcome)
+    expected = filled.corrwith(outcome).abs().groupby(cut.labels).idxmax()
+    assert cut.representatives("target", data=table, target="y").tolist() == expected.tolist()
+
+
+def test_a_target_that_was_clustered_is_refused(data, cut):
+    with pytest.raises(kf.InputError, match="exclude"):
+        cut.representatives("target", data=data, target="x0")
+
+
+def test_favourites_are_kept(cut):
+    worst = cut.rsquare.ratio.idxmax()
+    expected = cut.representatives()
+    expected[cut.labels[worst]] = worst
+    assert cut.representatives(prefer=[worst]).equals(expected)
+    with pytest.raises(kf.InputError, match="'nope'"):
+        cut.representatives(prefer="nope")
