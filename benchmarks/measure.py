@@ -36,9 +36,9 @@ def race(case):
 def timed(run, data):
     """The median time, and the most memory that a run took beyond what was in use before it (Linux only)."""
     time.sleep(0.2)  # BLAS's threads spin for a moment after the other side's last product
+    gc.collect()
     times, peak = [], 0
     for _ in range(3):
-        gc.collect()
         Path("/proc/self/clear_refs").write_text("5")
         before, start = _status("VmRSS"), time.perf_counter()
         answer = run(data)

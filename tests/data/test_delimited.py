@@ -35,6 +35,8 @@ def read(tmp_path):
         CLEAN.replace(",,", ",#N/A,"),
         CLEAN.replace("1200", '"1,200"'),
         CLEAN.replace("1200", "$1200").replace("-2.25", "(2.25)").replace("1.5", "150%"),
+        CLEAN.replace("1200", "１２００"),
+        CLEAN + "Total,-0.75,1234\n",
         "Sales report\n\n" + CLEAN,
         "Sales report,,\nMarch 2020,,\n,,\n" + CLEAN,
         "sep=;\n" + CLEAN.replace(",", ";"),
@@ -78,6 +80,10 @@ def test_late_surprises(read):
 def test_the_header(read, content, names, n_rows):
     table = read(content)
     assert (list(table), len(table)) == (names, n_rows)
+
+
+def test_a_row_that_is_only_called_total_stays(read):
+    assert read("company,price\nBP,5\nShell,7\nTotal,6\n").company.tolist() == ["BP", "Shell", "Total"]
 
 
 def test_codes_stay_as_typed(read):

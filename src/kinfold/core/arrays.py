@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+#: For hot loops: Numba tests a signed index for being negative at every use.
+Indices = NDArray[np.uint32]
 
 #: Two figures count as equal within this share of their size.
 EQUAL = 1e-12

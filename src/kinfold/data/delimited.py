@@ -15,10 +15,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from kinfold.core.errors import InputError
-from kinfold.core.phrases import option, quote
+from kinfold.core.phrases import counted, option, quote
 from kinfold.core.progress import note
 from kinfold.data.layout import ALIGNED, Layout, find_layout, split_records
 from kinfold.data.numbers import GAPS, decimal_marks, parse_numbers
+from kinfold.data.totals import without_total_row
 
 _SAMPLE = 2**20
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]  # left free, the detector reads short ASCII as UTF-16
@@ -51,6 +52,7 @@ class TextFile:
         table = self._parse({*text, *self.layout.codes})
         if all(column.null_count for column in table.columns if not pa.types.is_string(column.type)):
             table = table.filter(self._rows_with_content(table))
+        table = without_total_row(table, self.layout.decimal or ".")
         columns = {
             name: self._typed(name, column, verbatim=name in text or name in self.layout.codes)
             for name, column in zip(table.column_names, table.columns, strict=True)
@@ -120,7 +122,7 @@ class TextFile:
                 return InputError("A row has too many fields. Is there a space before an opening quote?")
         fill = f"{option('ragged', 'fill')} to end short rows with gaps, or " if len(record.cells) < width else ""
         return InputError(
-            f"Line {skip + record.end} has {len(record.cells)} fields where the table has {width}: "
+            f"Line {skip + record.end} has {counted(len(record.cells), 'field')} where the table has {width}: "
             f"{quote(self.layout.separator.join(record.cells))}. Mend it, or use {fill}"
             f"{option('ragged', 'skip')} to leave such rows out."
         )

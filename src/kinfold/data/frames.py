@@ -70,7 +70,8 @@ def one_column(frame: pd.DataFrame, name: Hashable, named_by: str) -> pd.Series:
 def chosen_columns(available: pd.Index, columns: Names, exclude: Names, reserved: Iterable[Hashable] = ()) -> pd.Index:
     """`columns` in their order, or all but the `reserved` ones; less `exclude`."""
     if columns is None:
-        chosen = available[~available.isin([name for name in reserved if name is not None])]
+        roles = [name for name in reserved if name is not None]
+        chosen = available[~available.isin(roles)] if roles else available
     else:
         check_present(available, names := as_list(columns), "columns")
         chosen = pd.Index(list(dict.fromkeys(names)), tupleize_cols=False)

@@ -19,7 +19,7 @@ def identifiers(frame: pd.DataFrame) -> list[Hashable]:
     """All-distinct columns with an identifier's name, and a first column of several that counts the rows."""
     found = [
         name
-        for place, name in enumerate(frame.columns)
+        for place, name in enumerate(frame.columns.tolist())
         if named_like_identifier(name, first=place == 0) and _all_distinct(frame.iloc[:, place])
     ]
     if frame.shape[1] > 1 and frame.columns[0] not in found and _counts_rows(frame.iloc[:, 0]):
@@ -34,8 +34,8 @@ def _all_distinct(column: pd.Series) -> bool:
 
 def _counts_rows(column: pd.Series) -> bool:
     def counts(part: pd.Series) -> bool:
-        part = part if part.dtype.kind in "iuf" else part.astype(str)
-        numbers = pd.to_numeric(part, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+        part = part if part.dtype.kind in "iuf" else pd.to_numeric(part.astype(str), errors="coerce")
+        numbers = part.to_numpy(np.float64, na_value=np.nan)
         return bool(numbers[0].is_integer() and (numbers == numbers[0] + np.arange(len(numbers))).all())
 
-    return len(column) >= _LEAST_COUNTED and counts(column.head(_LEAST_COUNTED)) and counts(column)
+    return len(column) >= _LEAST_COUNTED and counts(column.iloc[:_LEAST_COUNTED]) and counts(column)

@@ -16,7 +16,7 @@ from kinfold.data.numbers import GAPS, decimal_marks
 
 ALIGNED = " "  # as a separator: any run of spaces
 _SEPARATORS = ("\t", ";", "|", ",", ALIGNED)  # a comma or a space is the likeliest to stand inside a value
-_SAMPLE_CELLS = 20_000
+_SAMPLE_CELLS = 5000
 _CODE = re.compile(r"0\d+|\d{16,}")  # as a number it would lose its zeros or its last digits
 
 
@@ -178,7 +178,7 @@ def _names_columns(cells: list[str], body: list[Record]) -> bool:
 def _decimal_mark(columns: list[tuple[str, ...]]) -> str | None:
     """The mark that most cells can only be read with, counting only columns of numbers."""
     votes: Counter[str] = Counter()
-    for cells in columns:
+    for cells in columns[:: 1 + len(columns) // 500]:
         marks = [decimal_marks(cell) for cell in cells if cell not in GAPS]
         if 2 * sum(map(bool, marks)) > len(marks):
             votes.update(mark for mark in marks if len(mark) == 1)

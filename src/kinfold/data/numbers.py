@@ -1,6 +1,7 @@
 """Numbers as people type them: `1,5`, `1,234.50`, `12%`, `$3`, `(4)`, and the many spellings of a gap."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from kinfold.core.arrays import Bools, Floats
 
 GAPS = ("", ".", "NA", "na", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NAN", "NULL", "null")
 
+_TO_ASCII = str.maketrans("−－．０１２３４５６７８９", "--.0123456789")
 _SPACES = " '\u2019\u00a0\u202f"  # these only ever separate thousands
 _CURRENCY = "[$€£¥￥]"
 _ORNAMENTS = f"^{_CURRENCY}\\s?|^(-){_CURRENCY}|[\\s\u00a0\u202f]?({_CURRENCY}|%)$"
@@ -23,12 +25,14 @@ def _pattern(decimal: str) -> str:
 
 
 _PATTERNS = {decimal: _pattern(decimal) for decimal in ".,"}
+_ORNAMENT = re.compile(_ORNAMENTS)
 _MATCHERS = {decimal: re.compile(pattern).match for decimal, pattern in _PATTERNS.items()}
 
 
+@lru_cache(4096)
 def decimal_marks(cell: str) -> str:
     """The decimal marks under which a cell is a number: none, one or both."""
-    bare = re.sub(_ORNAMENTS, r"\1", cell.strip().replace("\u2212", "-").strip("()"))
+    bare = _ORNAMENT.sub(r"\1", cell.strip().translate(_TO_ASCII).strip("()"))
     return "".join(mark for mark, matches in _MATCHERS.items() if matches(bare))
 
 
@@ -37,7 +41,10 @@ def parse_numbers(cells: Any, decimal: str = ".") -> tuple[Floats, Bools]:
     text = pc.utf8_trim_whitespace(cells)
     gap = pc.or_(pc.is_in(text, pa.array(GAPS, text.type)), pc.is_null(text))
     share = pc.fill_null(pc.ends_with(text, "%"), False).to_numpy(zero_copy_only=False)
-    text = pc.replace_substring_regex(pc.replace_substring(text, "\u2212", "-"), r"^\((.+)\)$", r"-\1")
+    if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
+        for wide, narrow in _TO_ASCII.items():
+            text = pc.replace_substring(text, chr(wide), chr(narrow))
+    text = pc.replace_substring_regex(text, r"^\((.+)\)$", r"-\1")
     text = pc.replace_substring_regex(text, _ORNAMENTS, r"\1")
     number = pc.fill_null(pc.match_substring_regex(text, _PATTERNS[decimal]), False)
     groups = f"[{',' if decimal == '.' else '.'}{_SPACES}]|^\\+"

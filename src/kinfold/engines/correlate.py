@@ -12,7 +12,7 @@ from kinfold.core.progress import task
 from kinfold.core.threads import parallel_do, parallel_map
 from kinfold.engines.pair_sums import PairSums, RowWeights, merge_sums, pair_sums
 
-TILE = 768
+TILE = 1280
 BLOCK_CELLS = 2**18
 
 
@@ -29,7 +29,7 @@ def correlate(values: Floats, weights: RowWeights, least_shared: float) -> Corre
     """Correlate the columns of a table in memory. No column may be constant."""
     n_rows, n_columns = values.shape
     width = min(n_columns, TILE)
-    blocks = spans(n_rows, max(4 * width, BLOCK_CELLS // width))
+    blocks = spans(n_rows, max(min(4 * width, 2048), BLOCK_CELLS // width))
 
     with task("Correlating", n_rows * n_columns**2) as advance:
 
@@ -65,7 +65,8 @@ def assemble(n_columns: int, sums_of: Callable[[slice, slice], PairSums], least_
             for whole, part in (counts, sums.count), (means, sums.left_mean), (squares, sums.left_squares):
                 whole[left] = np.broadcast_to(part, sums.cross.shape).diagonal()
         with np.errstate(divide="ignore", invalid="ignore"):
-            r = sums.cross / (np.sqrt(sums.left_squares) * np.sqrt(sums.right_squares))
+            r = sums.cross * sums.left_squares**-0.5
+            r *= sums.right_squares**-0.5
             thin = (sums.count < least_shared) | (sums.left_squares <= 0) | (sums.right_squares <= 0)
             if thin.any():
                 drift = sums.weight * (sums.left_mean - means[left, None]) * (sums.right_mean - means[right])

@@ -13,10 +13,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinfold.core.arrays import EQUAL, Bools, Floats, Ints, as_floats, spans
+from kinfold.core.arrays import EQUAL, Bools, Floats, Indices, Ints, as_floats, spans
 from kinfold.core.compile import kernel, step
 from kinfold.core.progress import task
+from kinfold.core.threads import parallel_map
 from kinfold.core.tree import MergeTree
+
+_STRIP = 384
 
 
 class _State(NamedTuple):
@@ -27,7 +30,7 @@ class _State(NamedTuple):
     spare_rows: Ints  # a stack, whose top entry is at the number of such components
     row_of: Ints  # by slot; -1 for a variable
     node: Ints  # by slot
-    by_age: Ints  # the slots in use, oldest node first
+    by_age: Indices  # the slots in use, oldest node first
     best: Floats  # by slot: the highest r² with an older node, or an upper bound on it
     partner: Ints  # by slot: that older node
     merged: Bools  # by node
@@ -47,7 +50,7 @@ def nest(matrix: Floats) -> MergeTree:
         spare_rows=np.arange(p // 2 + 1),
         row_of=np.full(p, -1),
         node=np.arange(p),
-        by_age=np.arange(p),
+        by_age=np.arange(p, dtype=np.uint32),
         best=np.full(p, -1.0),
         partner=np.zeros(p, np.int64),
         merged=np.zeros(2 * p, np.bool_),
@@ -76,13 +79,10 @@ def nested_weights(tree: MergeTree, n_merges: int) -> Floats:
 
 def nested_explained(matrix: Floats, tree: MergeTree) -> Floats:
     """For each merge, the sum of its variables' r² with its component."""
-    p = tree.n_leaves
-    layout = tree.leaf_order(), tree.starts(), tree.sizes
-    weights, loadings, explained = np.ones(p), np.ones(p), np.empty(p - 1)
-    blend = blends(tree.heights)
-    for merges in spans(p - 1, 2**23 // p):
-        _explain(matrix, tree.children[merges], blend[merges], *layout, weights, loadings, explained[merges])
-    return explained
+    p, starts, blend = tree.n_leaves, tree.starts(), blends(tree.heights)
+    layout = tree.children, blend, starts, starts + tree.sizes
+    strips = parallel_map(lambda strip: _explain(matrix, *layout, strip.start, strip.stop), spans(p, _STRIP))
+    return sum(strips, np.zeros(p - 1))
 
 
 @kernel
@@ -111,9 +111,9 @@ def _scan(state: _State, age: int) -> None:
     slot = state.by_age[age]
     row, best, partner = _row(state, slot), -1.0, slot
     for other in state.by_age[:age]:
-        if row[other] ** 2 > best:
-            best, partner = row[other] ** 2, other
-    state.best[slot], state.partner[slot] = best, state.node[partner]
+        if abs(row[other]) > best:
+            best, partner = abs(row[other]), other
+    state.best[slot], state.partner[slot] = best * abs(best), state.node[partner]
 
 
 @step
@@ -181,37 +181,27 @@ def _multiply_downwards(children: Ints, blend: Floats, weights: Floats) -> None:
 
 
 @kernel
-def _explain(
-    matrix: Floats,
-    children: Ints,
-    blend: Floats,
-    order: Ints,
-    starts: Ints,
-    sizes: Ints,
-    weights: Floats,
-    loadings: Floats,
-    explained: Floats,
-) -> None:
-    """Carry each variable's weight in its component, and its correlation with it, through some merges.
+def _explain(matrix: Floats, children: Ints, blend: Floats, starts: Ints, stops: Ints, low: int, high: int) -> Floats:
+    """What the variables from `low` to `high` add to each merge's figure.
 
-    Both are kept in leaf order. Each pair of variables is read once, at the merge that joins them.
+    Their correlations with a component are the blend of those with its children, up the whole tree.
     """
-    for merge in range(len(children)):
-        for side in range(2):
-            child = children[merge, side]
-            for place in range(starts[child], starts[child] + sizes[child]):
-                loadings[place] *= blend[merge, side]
-                weights[place] *= blend[merge, side]
-                if abs(weights[place]) < 1e-100:  # a long chain would reach subnormal numbers, which are slow
-                    weights[place] = 0.0
-        left, right = children[merge, 0], children[merge, 1]
-        small, large = (left, right) if sizes[left] < sizes[right] else (right, left)
-        for i in range(starts[small], starts[small] + sizes[small]):
-            row, weight, across = matrix[order[i]], weights[i], 0.0
-            for j in range(starts[large], starts[large] + sizes[large]):
-                across += weights[j] * row[order[j]]
-                loadings[j] += weight * row[order[j]]
-            loadings[i] += across
-        explained[merge] = 0.0
-        for place in range(starts[left], starts[right] + sizes[right]):
-            explained[merge] += min(loadings[place] ** 2, 1.0)
+    p, places = len(matrix), starts[low:high]
+    rows, row_of, n_rows = np.empty((p // 2 + 1, high - low)), np.empty(2 * p, np.int64), 0
+    explained = np.zeros(p - 1)
+    for merge in range(p - 1):
+        left, right, node = children[merge, 0], children[merge, 1], p + merge
+        with_left = matrix[left, low:high] if left < p else rows[row_of[left]]
+        with_right = matrix[right, low:high] if right < p else rows[row_of[right]]
+        if max(left, right) < p:
+            row_of[node], n_rows = n_rows, n_rows + 1
+        else:  # the newer child is a component, whose row is no longer needed
+            row_of[node] = row_of[max(left, right)]
+        row, a, b, start, stop = rows[row_of[node]], blend[merge, 0], blend[merge, 1], starts[node], stops[node]
+        total = 0.0
+        for j in range(len(row)):
+            row[j] = a * with_left[j] + b * with_right[j]
+            if start <= places[j] < stop:
+                total += min(row[j] ** 2, 1.0)
+        explained[merge] = total
+    return explained

@@ -54,7 +54,7 @@ def pair_sums(left: Floats, right: Floats, weights: RowWeights) -> PairSums:
     if right is left:
         left_squares = right_squares = cross.diagonal().copy()
     else:
-        left_squares, right_squares = (weight @ np.square(side) for side in (left_centred, right_centred))
+        left_squares, right_squares = _squares(left_centred, weights.weight), _squares(right_centred, weights.weight)
     count, total = np.full((1, 1), float(weights.observations(len(left)))), np.full((1, 1), weight.sum())
     return PairSums(
         count, total, left_mean[:, None], right_mean[None], left_squares[:, None], right_squares[None], cross
@@ -94,6 +94,10 @@ def _product(left: Floats, right: Floats, weight: Floats | None) -> Floats:
         rooted = left * np.sqrt(weight)[:, None]
         return rooted.T @ rooted
     return (left * weight[:, None]).T @ right
+
+
+def _squares(block: Floats, weight: Floats | None) -> Floats:
+    return np.einsum("ij,ij->j", block, block) if weight is None else weight @ np.square(block)
 
 
 def _ratio(above: Floats, below: Floats) -> Floats:

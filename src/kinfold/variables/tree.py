@@ -141,7 +141,8 @@ class VariableTree(Result):
     def _explained(self) -> Floats:
         """By all the clusters together, after each merge."""
         p = self.tree.n_leaves
-        by_node = np.concatenate([np.ones(p), nested_explained(self.moments.matrix, self.tree)])
+        with threaded(self.threads):
+            by_node = np.concatenate([np.ones(p), nested_explained(self.moments.matrix, self.tree)])
         return np.clip(p + np.cumsum(by_node[p:] - by_node[self.tree.children].sum(axis=1)), 0, p)
 
     @cached_property
