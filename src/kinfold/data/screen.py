@@ -10,6 +10,7 @@ from kinfold.core.arrays import Bools, Floats
 from kinfold.core.errors import InputError
 from kinfold.core.phrases import listing, option, quote
 from kinfold.core.phrases import row as row_phrase
+from kinfold.data.categories import Levels, category_codes, find_levels, too_many_levels
 from kinfold.data.frames import Names, chosen_columns, select
 from kinfold.data.identifiers import identifiers
 from kinfold.data.matrix import looks_like_matrix
@@ -18,12 +19,13 @@ from kinfold.data.survey import Ranges, Survey, survey
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Screened columns. NaN is a gap."""
+    """Screened columns. NaN is a gap, and a category's values are places in its `levels`."""
 
     names: pd.Index
     values: Floats
     ranges: Ranges
     skipped: Mapping[Hashable, str] = field(default_factory=dict)
+    levels: Levels = field(default_factory=dict)
 
     @property
     def n_rows(self) -> int:
@@ -36,8 +38,13 @@ class Table:
     def take_rows(self, kept: Bools) -> "Table":
         if kept.all():
             return self
-        values = self.values[kept]
-        return replace(self, values=values, ranges=Ranges.of(values))
+        values, levels = self.values[kept], {}
+        for name, known in self.levels.items():  # a level leaves with the last of its rows
+            codes = values[:, self.names.get_loc(name)]
+            present = ~np.isnan(codes)
+            used, codes[present] = np.unique(codes[present], return_inverse=True)
+            levels[name] = known[used.astype(int)]
+        return replace(self, values=values, ranges=Ranges.of(values), levels=levels)
 
     def set_aside(self, reasons: Mapping[int, str]) -> "Table":
         """The table without the columns at these positions."""
@@ -50,7 +57,10 @@ class Table:
             raise InputError(f"No column is left to cluster{f' ({causes})' if causes else ''}.")
         side_by_side = kept[-1] - kept[0] == len(kept) - 1
         values = self.values[:, kept[0] : kept[-1] + 1] if side_by_side else self.values[:, kept]
-        return replace(self, names=self.names[kept], values=values, ranges=self.ranges.take(kept), skipped=skipped)
+        levels = {name: known for name, known in self.levels.items() if name not in skipped}
+        return replace(
+            self, names=self.names[kept], values=values, ranges=self.ranges.take(kept), skipped=skipped, levels=levels
+        )
 
     def without_constants(self) -> "Table":
         empty = self.ranges.count == 0
@@ -73,9 +83,15 @@ class Table:
 
 
 def screen(
-    frame: pd.DataFrame, *, columns: Names, exclude: Names, reserved: Iterable[Hashable] = (), for_a_matrix: str | None
+    frame: pd.DataFrame,
+    *,
+    columns: Names,
+    exclude: Names,
+    reserved: Iterable[Hashable] = (),
+    for_a_matrix: str | None,
+    categories: bool = False,
 ) -> Table:
-    """The columns of numbers.
+    """The columns of numbers and, with `categories`, those of text and pandas categoricals.
 
     Args:
         reserved: Columns with another role, such as weights.
@@ -87,16 +103,37 @@ def screen(
     skipped = {name: "identifier" for name in identifiers(frame) if name in names} if columns is None else {}
     names = names[~names.isin(list(skipped))] if skipped else names
     values, found = survey(select(frame, names))
-    reasons = unusable(found, named=columns is not None)
+    levels, crowded = _code_categories(frame, values, found, named=columns is not None) if categories else ({}, {})
+    reasons = unusable(found, named=columns is not None) | crowded
 
     if columns is None and for_a_matrix:
         numeric = [column for column in range(len(names)) if reasons.get(column, "empty") == "empty"]
+        numeric = [column for column in numeric if names[column] not in levels] if levels else numeric
         if len(numeric) == len(frame) and looks_like_matrix(values[:, numeric]):
             raise InputError(
                 f"This table looks like a matrix of correlations or distances, not rows of data. Use "
                 f"{for_a_matrix}; or name its columns in {option('columns')} if it really is data."
             )
-    return Table(names, values, found.ranges, skipped).set_aside(reasons)
+    return Table(names, values, found.ranges, skipped, levels).set_aside(reasons)
+
+
+def _code_categories(
+    frame: pd.DataFrame, values: Floats, found: Survey, *, named: bool
+) -> tuple[Levels, dict[int, str]]:
+    """Write each category's codes into `values`, and mend the survey. Also say which have too many levels."""
+    typed = [column for column, kind in found.kinds.items() if kind == "categories"]
+    levels, crowded = {}, {}
+    for column in sorted([*typed, *filter(found.is_text, found.texts)]):
+        name = found.names[column]
+        levels[name] = find_levels(frame[name])
+        values[:, column] = category_codes(frame[name], levels[name])
+        for whole, part in zip(found.ranges, Ranges.of(values[:, column, None]), strict=True):
+            whole[column] = part[0]
+        for faults in found.kinds, found.texts, found.infinities:
+            faults.pop(column, None)
+        if not named and too_many_levels(len(levels[name]), found.ranges.count[column]):
+            crowded[column] = "too many levels"
+    return levels, crowded
 
 
 def unusable(found: Survey, *, named: bool) -> dict[int, str]:
