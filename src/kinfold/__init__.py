@@ -12,6 +12,7 @@ from kinfold.core.version import __version__ as __version__
 if TYPE_CHECKING:
     from kinfold.data.moments import Moments as Moments
     from kinfold.data.read import read as read
+    from kinfold.rows.linkage import linkage as linkage
     from kinfold.show.progress import show_progress as show_progress
     from kinfold.variables.agglomerate import agglomerate as agglomerate
     from kinfold.variables.cut import VariableCut as VariableCut
@@ -22,6 +23,7 @@ _HOMES = {
     "VariableCut": "variables.cut",
     "VariableTree": "variables.tree",
     "agglomerate": "variables.agglomerate",
+    "linkage": "rows.linkage",
     "read": "data.read",
     "show_progress": "show.progress",
 }

@@ -18,18 +18,41 @@ from kinfold.core.progress import note
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 def kernel(function: Function) -> Function:
     """Compile a function on its first call, and keep the code on disk where there is room for it."""
-    compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
-    with suppress(AttributeError, RuntimeError):  # Numba is switched off, or no folder is writable
-        compiled._cache = _SharedSourceCache(compiled.py_func)
-    return compiled
+    return _cached(numba.njit(function, nogil=True, **_OPTIONS))
 
 
 def step(function: Function) -> Function:
     """A part of a kernel that Python never calls. It compiles faster, and is cached with its callers."""
-    return numba.njit(function, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    return numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)
+
+
+def bare_kernel(function: Function) -> Function:
+    """A kernel that makes no arrays, and so need not count references to those that it is given.
+
+    The counts are atomic. In a hot loop over a tuple of arrays they can cost more than the work.
+    """
+    return _cached(numba.njit(function, nogil=True, _nrt=False, **_OPTIONS))
+
+
+def bare_step(function: Function) -> Function:
+    """A part of a bare kernel."""
+    return numba.njit(function, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)
+
+
+def inline(function: Function) -> Function:
+    """A bare step that is so small, or so hot, that a call would cost more than its work."""
+    return numba.njit(function, no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS)
+
+
+def _cached(compiled: Any) -> Any:
+    with suppress(AttributeError, RuntimeError):  # Numba is switched off, or no folder is writable
+        compiled._cache = _SharedSourceCache(compiled.py_func)
+    return compiled
 
 
 class _SharedSourceCache(FunctionCache):

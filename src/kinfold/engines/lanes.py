@@ -1,0 +1,159 @@
+"""32 numbers that a kernel works on at once.
+
+Distances are vectorised across points, never along a sum, so each lane gives the very bits of the plain
+loop. Numba's own vectoriser cannot keep running sums in registers or turn a comparison into a bit mask;
+LLVM's vector type does both, with whatever instructions the processor has.
+
+Lanes take + − * / with each other and with plain numbers. A comparison gives a mask: bit k is lane k.
+Nothing here checks bounds, so arrays are `padded` and the lanes past a count are masked out.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+from kinfold.core.arrays import Floats
+from kinfold.core.compile import inline
+
+WIDTH = 32
+
+Lanes = Any  # exists only inside kernels
+
+_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+
+
+class _LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__("Lanes")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+_LANES = _LanesType()
+
+
+def padded(values: Floats, filler: float = 0.0) -> Floats:
+    """A flat copy, with room for lanes that start at its last entry."""
+    return np.concatenate([np.ravel(values), np.full(WIDTH, filler)])
+
+
+def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    if kind == _LANES:
+        return value
+    first = builder.insert_element(_VECTOR(None), context.cast(builder, value, kind, types.float64), ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    vector = ir.VectorType(context.get_data_type(signature.args[0].dtype), WIDTH)
+    return builder.bitcast(builder.gep(array.data, [arguments[1]]), vector.as_pointer())
+
+
+@intrinsic
+def load(_: Any, array: Any, start: Any) -> Any:
+    """The entries of a contiguous array of floats, from `start` in its flat order."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fpext(builder.load(_address(context, builder, signature, arguments), align=1), _VECTOR)
+
+    return _LANES(array, types.intp), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=1)
+
+    return types.void(array, types.intp, _LANES), generate
+
+
+def _lanewise(build: Callable[..., Any], result: Any = _LANES) -> Any:
+    """An operation on two operands, each of which is lanes or one number for every lane."""
+
+    @intrinsic
+    def operation(_: Any, first: Any, second: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return build(
+                builder, *(_as_vector(context, builder, *pair) for pair in zip(arguments, signature.args, strict=True))
+            )
+
+        return result(first, second), generate
+
+    return operation
+
+
+def _comparison(symbol: str) -> Any:
+    def build(builder: Any, first: Any, second: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(symbol, first, second), ir.IntType(WIDTH))
+        return builder.zext(bits, ir.IntType(64))
+
+    return _lanewise(build, types.int64)
+
+
+def _choice(symbol: str) -> Any:
+    return _lanewise(
+        lambda builder, first, second: builder.select(builder.fcmp_ordered(symbol, first, second), first, second)
+    )
+
+
+def _define(symbol: Callable[..., Any], build: Callable[..., Any]) -> None:
+    operation = _lanewise(build)
+
+    @overload(symbol, jit_options={"forceinline": True, "_nrt": False})
+    def _(first, second):  # type: ignore[no-untyped-def]  # Numba wants the very signature of the lambda
+        return (lambda first, second: operation(first, second)) if _LANES in (first, second) else None
+
+
+_define(operator.add, ir.IRBuilder.fadd)
+_define(operator.sub, ir.IRBuilder.fsub)
+_define(operator.mul, ir.IRBuilder.fmul)
+_define(operator.truediv, ir.IRBuilder.fdiv)
+
+# Each is false in a lane that holds NaN.
+below, at_most, differs = _comparison("<"), _comparison("<="), _comparison("!=")
+lesser, greater = _choice("<"), _choice(">")
+
+
+@intrinsic
+def root(_: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(_VECTOR, [_VECTOR])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{WIDTH}f64"), arguments)
+
+    return _LANES(_LANES), generate
+
+
+@intrinsic
+def first_lane(_: Any, mask: Any) -> Any:
+    """The lowest lane of a mask that is not 0. `mask &= mask - 1` then removes it."""
+    return types.int64(types.int64), lambda context, builder, signature, arguments: builder.cttz(
+        *arguments, cgutils.true_bit
+    )
+
+
+@inline
+def first_lanes(count: int) -> int:
+    """The mask of the first `count` lanes, or of all."""
+    return (1 << min(count, WIDTH)) - 1
+
+
+@inline
+def squared_distances(columns: Floats, start: int, stride: int, point: Floats) -> Lanes:
+    """From one point to 32 others, whose coordinates on each axis stand side by side, `stride` apart."""
+    gap = load(columns, start) - point[0]
+    total = gap * gap
+    for axis in range(1, len(point)):
+        gap = load(columns, start + axis * stride) - point[axis]
+        total = total + gap * gap
+    return total

@@ -1,0 +1,195 @@
+"""Linkage in linear memory, for methods that need only each cluster's centre, size and spread.
+
+The work goes in stages. Each builds a k-d tree of the clusters, and merges until half are left.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kinfold.core.arrays import Bools, Floats, Ints
+from kinfold.core.compile import bare_kernel, bare_step, inline
+from kinfold.core.progress import Advance, task
+from kinfold.engines.linkage import kdtree
+from kinfold.engines.linkage.descent import Neighbours, Scratch, descend
+from kinfold.engines.linkage.formulas import Method, Rule
+from kinfold.engines.linkage.heap import Heap, pop, push
+from kinfold.engines.linkage.kdtree import START, KdTree
+from kinfold.engines.linkage.matrix import Source, link_in_order
+from kinfold.engines.linkage.merges import Merges
+from kinfold.engines.linkage.pairs import euclidean_pairs
+from kinfold.engines.linkage.search import Search
+
+#: Where a tree does not prune, so few clusters are finished faster on their matrix, which takes 64 MB.
+LARGEST_MATRIX = 4000
+_POOR_ROUNDS = 6
+
+
+class Clusters(NamedTuple):
+    centres: Floats
+    sizes: Floats
+    spreads: Floats  # the mean squared distance from the centre under average linkage, else 0
+    names: Ints  # a point of each
+    heights: Floats  # of the merge that made each
+
+
+class _Stage(NamedTuple):
+    rule: Rule
+    found: Neighbours
+    heights: Floats  # by place
+    changed: Ints  # by place: how many of the stage's merges had been made when it last took part in one
+    merges: Merges
+    n_merges: Ints  # one entry
+
+
+def link_centroids(
+    points: Floats, sizes: Floats, spreads: Floats, rule: Rule, *, in_rounds: bool, by_products: bool | None = None
+) -> Merges:
+    """Merges in an order in which they can be made: by height only if they were not made `in_rounds`."""
+    clusters = Clusters(points, sizes, spreads, np.arange(len(points)), np.zeros(len(points)))
+    parts, stalled = [], False
+    with task("Merging", len(points) - 1) as advance:
+        while (n := len(clusters.names)) > 1:
+            tree = kdtree.build(clusters.centres, clusters.sizes, clusters.spreads)
+            search = Search(tree, ward=rule.method == Method.WARD, by_products=by_products)
+            found, names = Neighbours.none_yet(n, 1), clusters.names[tree.order]
+            wanted = search.try_out(np.ones(n, np.bool_), found)
+            if by_products is None and search.share_read > (0.3 if in_rounds else 0.15) and n <= LARGEST_MATRIX:
+                parts.append(_finish_on_matrix(clusters, rule))
+                break
+            search.run(wanted, found)
+            stage = _Stage(
+                rule,
+                found,
+                clusters.heights[tree.order],
+                np.zeros(n, np.int64),
+                Merges.room_for(n),
+                np.zeros(1, np.int64),
+            )
+            if in_rounds and not stalled:
+                stalled = _merge_in_rounds(search, stage, advance)
+            else:
+                stalled = False
+                _merge_one_by_one(search, stage, advance)
+            parts.append(stage.merges.first(stage.n_merges[0]).renamed(names))
+            left = np.flatnonzero(tree.groups[:n] >= 0)
+            clusters = Clusters(
+                tree.points.take(left, axis=0), tree.sizes[left], tree.spreads[left], names[left], stage.heights[left]
+            )
+    return Merges.joined(parts)
+
+
+def _finish_on_matrix(clusters: Clusters, rule: Rule) -> Merges:
+    squares = euclidean_pairs(clusters.centres, squared=True, spreads=clusters.spreads)
+    merges, _ = link_in_order(Source.of_matrix(squares, to_square=False), rule, clusters.sizes)
+    if rule.reducible:
+        _lift_above_children(merges, clusters.heights.copy())
+    return merges.renamed(clusters.names)
+
+
+def _merge_in_rounds(search: Search, stage: _Stage, advance: Advance) -> bool:
+    """Merge all mutually nearest pairs at once, again and again. Say whether the rounds stalled."""
+    n = len(stage.heights)
+    stale, wanted, poor_rounds = np.zeros(n, np.bool_), np.zeros(n, np.bool_), 0
+    while True:
+        merged = _merge_mutual_pairs(search.tree, stage, stale, wanted)
+        advance(merged)
+        left = n - stage.n_merges[0]
+        poor_rounds += merged < (left // 200 if search.prunes else 4)
+        if 2 * left <= n + 1 or poor_rounds > _POOR_ROUNDS:
+            return poor_rounds > _POOR_ROUNDS
+        kdtree.refit(search.tree)
+        search.run(wanted, stage.found)
+
+
+def _merge_one_by_one(search: Search, stage: _Stage, advance: Advance) -> None:
+    """Always merge the nearest pair of all. Of any two clusters, the one that looked last bounds their cost."""
+    (n, v), prune = search.tree.points.shape, search.share_read < 0.5
+    heap, scratch = Heap.of(stage.found.costs[:, 0], stage.found.places[:, 0]), Scratch.new()
+    while (done := stage.n_merges[0]) < n // 2:
+        _merge_nearest_pairs(search.tree, stage, heap, n // 2, 2**24 // (v + 8), prune, scratch)
+        advance(stage.n_merges[0] - done)
+
+
+@bare_kernel
+def _merge_mutual_pairs(tree: KdTree, stage: _Stage, stale: Bools, wanted: Bools) -> int:
+    """One round. It marks the clusters that must look for a neighbour before the next.
+
+    A stale cluster's neighbour has merged, so its cost is only a lower bound. Ties need no rule: it is enough
+    that b has nobody nearer than a.
+    """
+    costs, nearest, changed, before = stage.found.costs, stage.found.places, stage.changed, stage.n_merges[0]
+    for a in range(len(stale)):
+        if tree.groups[a] >= 0 and not stale[a] and changed[a] <= before:
+            b = nearest[a, 0]
+            if changed[b] <= before and costs[a, 0] <= costs[b, 0]:
+                _fuse(tree, stage, a, b, costs[a, 0])
+
+    n_stale = 0
+    for a in range(len(stale)):
+        stale[a] = tree.groups[a] >= 0 and (stale[a] or max(changed[a], changed[nearest[a, 0]]) > before)
+        n_stale += stale[a]
+    # In many dimensions one cluster is the neighbour of hundreds. They wait until somebody needs their answer.
+    merged = stage.n_merges[0] - before
+    for a in range(len(stale)):
+        wanted[a] = stale[a] and (n_stale < 4 * merged or changed[a] > before)
+    for a in range(len(stale) if n_stale >= 4 * merged else 0):
+        if tree.groups[a] >= 0 and not stale[a] and stale[nearest[a, 0]]:
+            wanted[nearest[a, 0]] = True
+    for a in range(len(stale)):
+        if wanted[a]:
+            stale[a], costs[a, 0] = False, np.inf
+    return merged
+
+
+@bare_kernel
+def _merge_nearest_pairs(
+    tree: KdTree, stage: _Stage, heap: Heap, stop: int, budget: int, prune: bool, scratch: Scratch
+) -> None:
+    ward = stage.rule.method == Method.WARD.value
+    while stage.n_merges[0] < stop and budget > 0:
+        cost, a, b, then = pop(heap)
+        if stage.changed[a] > then:
+            continue
+        if stage.changed[b] <= then:
+            a = _fuse(tree, stage, a, b, cost)
+            kdtree.stretch(tree, a)
+        stage.found.costs[a, 0], leaf = np.inf, tree.leaf_of[a]
+        budget -= descend(tree, ward, leaf, 1 << (a - tree.nodes[leaf, START]), prune, stage.found, scratch)
+        push(heap, stage.found.costs[a, 0], a, stage.found.places[a, 0], stage.n_merges[0])
+
+
+@bare_step
+def _fuse(tree: KdTree, stage: _Stage, a: int, b: int, cost: float) -> int:
+    """Merge two clusters in the place of the larger, whose centre moves least, and return that place."""
+    if tree.sizes[a] < tree.sizes[b]:
+        a, b = b, a
+    method, size, squares = stage.rule.method, tree.sizes[a] + tree.sizes[b], 0.0
+    share = 0.5 if method == Method.MEDIAN.value else tree.sizes[b] / size
+    for axis in range(tree.points.shape[1]):
+        gap = tree.points[b, axis] - tree.points[a, axis]
+        tree.points[a, axis] += share * gap
+        squares += gap * gap
+    if method == Method.AVERAGE.value:
+        tree.spreads[a] = (1 - share) * (tree.spreads[a] + share * squares) + share * tree.spreads[b]
+    tree.sizes[a], tree.groups[b] = size, np.nan
+    kdtree.publish(tree, a)
+
+    merge = stage.n_merges[0]
+    stage.n_merges[0] = stage.changed[a] = stage.changed[b] = merge + 1
+    stage.merges.pairs[merge, 0], stage.merges.pairs[merge, 1] = a, b
+    stage.merges.heights[merge] = _lifted(stage.heights, a, b, cost) if method <= Method.WARD.value else cost
+    return a
+
+
+@inline
+def _lifted(heights: Floats, a: int, b: int, cost: float) -> float:
+    """Rounding must not put a merge below one that it builds on, or sorting would swap the two."""
+    heights[a] = max(cost, heights[a], heights[b])
+    return heights[a]
+
+
+@bare_kernel
+def _lift_above_children(merges: Merges, heights: Floats) -> None:
+    for merge in range(len(merges.heights)):
+        merges.heights[merge] = _lifted(heights, merges.pairs[merge, 0], merges.pairs[merge, 1], merges.heights[merge])

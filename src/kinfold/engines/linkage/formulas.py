@@ -1,0 +1,66 @@
+"""The distance between clusters, for every method. Each formula takes lanes."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+from kinfold.core.compile import inline
+from kinfold.engines.lanes import Lanes, greater, lesser
+
+
+class Method(IntEnum):
+    SINGLE = 0
+    COMPLETE = 1
+    AVERAGE = 2
+    MCQUITTY = 3
+    WARD = 4
+    CENTROID = 5
+    MEDIAN = 6
+    FLEXIBLE = 7
+    FLEXIBLE_AVERAGE = 8
+
+
+class Rule(NamedTuple):
+    """A method as the kernels take it."""
+
+    method: int
+    squared: bool  # the formula works on squared distances
+    beta: float = 0.0
+
+    @property
+    def reducible(self) -> bool:
+        """No merge brings a cluster nearer than its nearer half was, so merges can be made in any order."""
+        return self.method <= Method.WARD
+
+    @property
+    def has_centroids(self) -> bool:
+        """On Euclidean coordinates, a cluster's centre, size and spread give all its distances."""
+        return self.squared and self.method in (Method.AVERAGE, Method.WARD, Method.CENTROID, Method.MEDIAN)
+
+
+@inline
+def updated(rule: Rule, to_k: Lanes, to_l: Lanes, k_to_l: float, n_j: Lanes, n_k: float, n_l: float) -> Lanes:
+    """The distances from clusters J to the merger of K and L (Lance and Williams, 1967)."""
+    method, n_m = rule.method, n_k + n_l
+    if method == Method.SINGLE.value:
+        return lesser(to_k, to_l)
+    if method == Method.COMPLETE.value:
+        return greater(to_k, to_l)
+    if method == Method.WARD.value:
+        return ((n_j + n_k) * to_k + (n_j + n_l) * to_l - n_j * k_to_l) / (n_j + n_m)
+    if method == Method.AVERAGE.value or method == Method.CENTROID.value or method == Method.FLEXIBLE_AVERAGE.value:
+        mean, overlap = (n_k * to_k + n_l * to_l) / n_m, n_k * n_l / (n_m * n_m)
+    else:
+        mean, overlap = (to_k + to_l) * 0.5, 0.25
+    if method == Method.CENTROID.value or method == Method.MEDIAN.value:
+        return mean - overlap * k_to_l
+    return (1 - rule.beta) * mean + rule.beta * k_to_l
+
+
+@inline
+def between(ward: bool, squares: Lanes, n_a: Lanes, n_b: Lanes, spreads: Lanes) -> Lanes:
+    """The distance of two clusters from the squared distance of their centres; plain numbers work too.
+
+    `spreads` is the sum of their mean squared distances from their own centres under average linkage, and
+    0 otherwise. The result never falls as an argument rises, so lower bounds on those give one on it.
+    """
+    return squares * (n_a * n_b / (n_a + n_b)) if ward else squares + spreads

@@ -1,0 +1,235 @@
+"""The general engine: any update formula, on any distances, with SAS's rule for ties.
+
+A cluster sits in the slot of its first point. The distance of two points is read from the input, which is
+never copied or written, or is computed from their coordinates. Any other distance is kept in the row of
+the newer cluster, which is written once. So no column of a matrix is ever written, a cluster's candidates
+only dwindle, and its nearest one is looked for again only when its entry tops the heap.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kinfold.core.arrays import Bools, Floats, Ints, as_floats, spans
+from kinfold.core.compile import bare_kernel, bare_step, inline
+from kinfold.core.progress import task
+from kinfold.core.threads import parallel_do
+from kinfold.engines.lanes import (
+    WIDTH,
+    Lanes,
+    at_most,
+    below,
+    first_lane,
+    first_lanes,
+    load,
+    padded,
+    root,
+    squared_distances,
+    store,
+)
+from kinfold.engines.linkage.formulas import Method, Rule, between, updated
+from kinfold.engines.linkage.heap import Heap, pop, push
+from kinfold.engines.linkage.merges import Merges
+from kinfold.engines.linkage.pairs import in_blocks, load_pairs, n_points_of, row_start
+
+#: SAS flags a merge when another pair is this close to it, relatively.
+TIE = 1e-9
+
+
+class Source(NamedTuple):
+    """Where the distances between points come from: `condensed`, or `points` if there are any."""
+
+    condensed: Floats
+    points: Floats
+    blocks: Floats
+    to_square: bool  # the condensed distances are yet to be squared
+
+    @classmethod
+    def of_matrix(cls, condensed: Floats, *, to_square: bool) -> "Source":
+        return cls(as_floats(condensed), np.empty((0, 0)), np.empty(0), to_square)
+
+    @classmethod
+    def of_points(cls, points: Floats) -> "Source":
+        return cls(np.empty(0), points, in_blocks(points), False)
+
+
+class _State(NamedTuple):
+    n: int
+    rule: Rule
+    sizes: Floats
+    born: Floats  # by slot: 0 for a point, the number of the merge that made a cluster, NaN once it is vacant
+    rows: Floats  # of clusters, at most half as many as points; and two more, for the points being merged
+    row_of: Ints
+    spare_rows: Ints  # a stack, whose top is at `n_rows`
+    n_rows: Ints  # one entry
+    spare: Floats
+
+
+def link_in_order(source: Source, rule: Rule, sizes: Floats | None = None) -> tuple[Merges, Bools]:
+    """The merges, and whether each was tied with another pair."""
+    n = len(source.points) or n_points_of(source.condensed)
+    n_rows, width = n // 2 + 3, -(-n // WIDTH) * WIDTH
+    state = _State(
+        n=n,
+        rule=rule,
+        sizes=padded(np.ones(n) if sizes is None else sizes, 1.0),
+        born=padded(np.zeros(n), np.nan),
+        rows=np.zeros((n_rows, width)),
+        row_of=np.zeros(n, np.int64),
+        spare_rows=np.arange(n_rows),
+        n_rows=np.zeros(1, np.int64),
+        spare=np.empty(WIDTH),
+    )
+    costs, neighbours = np.empty(n), np.empty(n, np.int64)
+
+    def look_around(slots: slice) -> None:
+        _find_neighbours(source, state._replace(spare=np.empty(WIDTH)), slots.start, slots.stop, costs, neighbours)
+
+    merges, ties = Merges.room_for(n - 1), np.zeros(n - 1, np.bool_)
+    with task("Merging", n - 1) as advance:
+        parallel_do(look_around, spans(n, 2**22 // n))
+        heap = Heap.of(costs, neighbours)
+        for piece in spans(n - 1, 2**23 // n):
+            _merge(source, state, heap, piece.start, piece.stop, merges, ties)
+            advance(piece.stop - piece.start)
+    return merges, ties
+
+
+def bytes_needed(n_points: int) -> float:
+    """At worst, beside the input. A row is touched only while its cluster lasts."""
+    return 4.0 * n_points**2
+
+
+@bare_kernel
+def _find_neighbours(source: Source, state: _State, low: int, high: int, costs: Floats, neighbours: Ints) -> None:
+    for slot in range(low, high):
+        costs[slot], neighbours[slot] = _nearest(source, state, slot)
+
+
+@bare_kernel
+def _merge(source: Source, state: _State, heap: Heap, start: int, stop: int, merges: Merges, ties: Bools) -> None:
+    for merge in range(start, stop):
+        _bring_to_date(source, state, heap, merge, np.inf)
+        cost, slot, neighbour, _ = pop(heap)
+        a, b = min(slot, neighbour), max(slot, neighbour)
+        merges.pairs[merge, 0], merges.pairs[merge, 1], merges.heights[merge] = a, b, cost
+
+        a_row, b_row = _whole_row(source, state, a), _whole_row(source, state, b)
+        state.born[a] = state.born[b] = np.nan
+        near = cost + TIE * abs(cost)
+        best, nearest, tied = _combine(state, a, b, a_row, b_row, cost, near)
+        _bring_to_date(source, state, heap, merge, near)
+        ties[merge] = tied or (heap.count[0] > 0 and heap.costs[0] <= near)
+
+        state.n_rows[0] -= 1
+        state.spare_rows[state.n_rows[0]] = b_row
+        state.born[a], state.row_of[a] = merge + 1, a_row
+        state.sizes[a] += state.sizes[b]
+        push(heap, best, a, nearest, merge + 1)
+
+
+@bare_step
+def _bring_to_date(source: Source, state: _State, heap: Heap, now: int, limit: float) -> None:
+    """Drop or repair entries until the top one is a pair that still exists, or costs more than `limit`."""
+    while heap.count[0] > 0 and heap.costs[0] <= limit:
+        slot, neighbour, then = heap.entries[0, 0], heap.entries[0, 1], heap.entries[0, 2]
+        if state.born[slot] <= then and state.born[neighbour] <= then and slot != neighbour:
+            return
+        pop(heap)
+        if state.born[slot] <= then and slot != neighbour:
+            cost, neighbour = _nearest(source, state, slot)
+            push(heap, cost, slot, neighbour, now)
+
+
+@bare_step
+def _nearest(source: Source, state: _State, slot: int) -> tuple[float, int]:
+    """The first of a slot's nearest candidates: later points for a point, and all that is older for a cluster."""
+    born, best, nearest = state.born[slot], np.inf, slot
+    for first in range(0 if born else (slot + 1) // WIDTH * WIDTH, state.n, WIDTH):
+        candidates = below(load(state.born, first), max(born, 1.0))
+        if not born and first <= slot:
+            candidates &= ~first_lanes(slot + 1 - first)
+        if candidates:
+            if born:
+                costs = load(state.rows[state.row_of[slot]], first)
+            else:
+                costs = _starting_costs(state, slot, first, _from_source(source, state, slot, first))
+            best, nearest = _improve(costs, candidates, first, best, nearest, state.spare)
+    return best, nearest
+
+
+@inline
+def _improve(costs: Lanes, candidates: int, first: int, best: float, nearest: int, spare: Floats) -> tuple[float, int]:
+    candidates &= below(costs, best)
+    if candidates:
+        store(spare, 0, costs)
+    while candidates:
+        lane = first_lane(candidates)
+        best, nearest = spare[lane], first + lane
+        candidates &= below(costs, best)
+    return best, nearest
+
+
+@inline
+def _from_source(source: Source, state: _State, point: int, first: int) -> Lanes:
+    """From a point to 32 others. In a condensed matrix, only the lanes after the point are right."""
+    if len(source.points):
+        squares = squared_distances(source.blocks, first * source.points.shape[1], WIDTH, source.points[point])
+        return squares if state.rule.squared else root(squares)
+    distances = load_pairs(source.condensed, row_start(state.n, point) + first, state.spare)
+    return distances * distances if source.to_square else distances
+
+
+@inline
+def _starting_costs(state: _State, point: int, first: int, distances: Lanes) -> Lanes:
+    return between(state.rule.method == Method.WARD.value, distances, load(state.sizes, first), state.sizes[point], 0.0)
+
+
+@bare_step
+def _whole_row(source: Source, state: _State, slot: int) -> int:
+    """Gather a slot's distances to all the others into one row, and say which."""
+    born, n = state.born[slot], state.n
+    if born:
+        home = state.row_of[slot]
+    else:
+        home = state.spare_rows[state.n_rows[0]]
+        state.n_rows[0] += 1
+    row = state.rows[home]
+    if not born:
+        after = 0 if len(source.points) else slot // WIDTH * WIDTH
+        for first in range(after, n, WIDTH):
+            store(row, first, _from_source(source, state, slot, first))
+        for first in range(0, 0 if len(source.points) else slot, WIDTH):
+            earlier = at_most(load(state.born, first), 0.0) & first_lanes(slot - first)
+            while earlier:
+                other = first + first_lane(earlier)
+                distance = source.condensed[row_start(n, other) + slot]
+                row[other] = distance * distance if source.to_square else distance
+                earlier &= earlier - 1
+        for first in range(0, n if state.rule.method == Method.WARD.value else 0, WIDTH):
+            store(row, first, _starting_costs(state, slot, first, load(row, first)))
+    for first in range(0, n, WIDTH):
+        newer = below(born, load(state.born, first))
+        while newer:
+            other = first + first_lane(newer)
+            row[other] = state.rows[state.row_of[other], slot]
+            newer &= newer - 1
+    return home
+
+
+@bare_step
+def _combine(
+    state: _State, a: int, b: int, a_row: int, b_row: int, cost: float, near: float
+) -> tuple[float, int, bool]:
+    """Write the merger's row over a's. Return its nearest cluster, and whether a or b had another one `near`."""
+    to_a, to_b, sizes = state.rows[a_row], state.rows[b_row], state.sizes
+    best, nearest, tied = np.inf, a, 0
+    for first in range(0, state.n, WIDTH):
+        present = at_most(0.0, load(state.born, first))
+        if present:
+            from_a, from_b = load(to_a, first), load(to_b, first)
+            costs = updated(state.rule, from_a, from_b, cost, load(sizes, first), sizes[a], sizes[b])
+            store(to_a, first, costs)
+            tied |= present & (at_most(from_a, near) | at_most(from_b, near))
+            best, nearest = _improve(costs, present, first, best, nearest, state.spare)
+    return best, nearest, tied != 0

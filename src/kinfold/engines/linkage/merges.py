@@ -1,0 +1,64 @@
+"""Merges as engines record them, and the tree that they make."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from kinfold.core.arrays import Floats, Ints
+from kinfold.core.compile import bare_kernel, inline
+from kinfold.core.tree import MergeTree
+
+
+class Merges(NamedTuple):
+    """Each merge names its two clusters by any one point of each."""
+
+    pairs: Ints
+    heights: Floats
+
+    @classmethod
+    def room_for(cls, count: int) -> "Merges":
+        return cls(np.empty((count, 2), np.int64), np.empty(count))
+
+    @classmethod
+    def joined(cls, parts: Iterable["Merges"]) -> "Merges":
+        return cls(*map(np.concatenate, zip(cls.room_for(0), *parts, strict=True)))
+
+    def first(self, count: int) -> "Merges":
+        return Merges(self.pairs[:count], self.heights[:count])
+
+    def renamed(self, names: Ints) -> "Merges":
+        return Merges(names[self.pairs], self.heights)
+
+    def by_height(self) -> "Merges":
+        """Equal heights keep their order, so that no merge comes before one that it builds on."""
+        order = np.argsort(self.heights)
+        heights = self.heights[order]
+        if (tied := heights[1:] == heights[:-1]).any():  # the stable sort is several times slower
+            runs = np.concatenate([[0], np.cumsum(~tied)])
+            order = np.sort(runs * len(order) + order) % len(order)
+        return Merges(self.pairs.take(order, axis=0), heights)
+
+    def tree(self, n_points: int) -> MergeTree:
+        """The cluster that holds the earlier point is the left child."""
+        children = np.empty_like(self.pairs)
+        _number_nodes(self.pairs, np.arange(n_points), np.arange(n_points), children)
+        return MergeTree(n_points, children, self.heights)
+
+
+@inline
+def find(parents: Ints, point: int) -> int:
+    """The root of a point's set. The path to it is halved on the way."""
+    while parents[point] != point:
+        parents[point] = parents[parents[point]]
+        point = parents[point]
+    return point
+
+
+@bare_kernel
+def _number_nodes(pairs: Ints, parents: Ints, nodes: Ints, children: Ints) -> None:
+    for merge in range(len(pairs)):
+        a, b = find(parents, pairs[merge, 0]), find(parents, pairs[merge, 1])
+        left, right = min(a, b), max(a, b)
+        children[merge, 0], children[merge, 1] = nodes[left], nodes[right]
+        parents[right], nodes[left] = left, len(parents) + merge

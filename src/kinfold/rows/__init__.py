@@ -1,0 +1,1 @@
+"""The methods that cluster rows, and their results."""

@@ -1,0 +1,130 @@
+"""SciPy's `linkage`, on kinfold's engines."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from kinfold.core.arrays import Floats, as_floats, spans
+from kinfold.core.errors import InputError, check_choice
+from kinfold.core.threads import parallel_map, threaded
+from kinfold.core.tree import MergeTree
+from kinfold.engines.distances import all_pairs, check_magnitude, fitted_parameters
+from kinfold.engines.linkage.choice import Engine, link_distances, link_points, require_matrix
+from kinfold.engines.linkage.formulas import Method, Rule
+from kinfold.engines.linkage.pairs import n_points_of
+
+RULES = {
+    "single": Rule(Method.SINGLE.value, squared=False),
+    "complete": Rule(Method.COMPLETE.value, squared=False),
+    "average": Rule(Method.AVERAGE.value, squared=False),
+    "weighted": Rule(Method.MCQUITTY.value, squared=False),
+    "centroid": Rule(Method.CENTROID.value, squared=True),
+    "median": Rule(Method.MEDIAN.value, squared=True),
+    "ward": Rule(Method.WARD.value, squared=True),
+}
+
+# No rule for ties is promised here, so the engines for large tables start as soon as they are faster.
+_SMALL = 500
+
+
+def linkage(
+    y: Any,
+    method: str = "single",
+    metric: str | Callable[..., float] = "euclidean",
+    optimal_ordering: bool = False,
+    *,
+    threads: int | None = None,
+) -> Floats:
+    """A faster `scipy.cluster.hierarchy.linkage`, with the same arguments and the same result.
+
+    Tied distances may give another, equally valid tree. The input is left unchanged. On Euclidean
+    coordinates, `single`, `ward`, `centroid` and `median` need no distance matrix.
+
+    Args:
+        y: An n × v array of points, or a condensed distance matrix.
+        method: `single`, `complete`, `average`, `weighted`, `centroid`, `median` or `ward`.
+        metric: For points: any name or function that `scipy.spatial.distance.pdist` takes.
+        optimal_ordering: Order the leaves so that neighbours are as close as can be. This is SciPy's own
+            routine, which is slow and needs the distance matrix.
+        threads: How many threads to use. By default, one for each core.
+
+    Returns:
+        An (n − 1) × 4 array. Each row holds the two clusters merged, their distance, and the merger's size.
+
+    Examples:
+        >>> import kinfold as kf
+        >>> kf.linkage([[1], [2], [4.5]], "complete").tolist()
+        [[0.0, 1.0, 1.0, 2.0], [2.0, 3.0, 3.5, 3.0]]
+    """
+    check_choice("method", method, RULES)
+    rule = RULES[method]
+    try:
+        y = as_floats(y)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"`y` must be an array of numbers: {error}") from error
+    if y.ndim not in (1, 2) or y.size == 0 or (y.ndim == 2 and len(y) < 2):
+        raise InputError(f"`y` must hold two or more points, or their condensed distances; its shape is {y.shape}.")
+    n = len(y) if y.ndim == 2 else n_points_of(y)
+    engine = Engine(general=n <= _SMALL)
+
+    with threaded(threads):
+        if y.ndim == 2:
+            if rule.squared and metric != "euclidean":
+                raise InputError(f'method="{method}" needs metric="euclidean".')
+            _warn_of_a_square_matrix(y)
+        if y.ndim == 2 and metric == "euclidean":
+            check_magnitude(*_extremes(y))
+            tree = link_points(y, rule, engine=engine).tree
+        else:
+            if y.ndim == 2:
+                require_matrix(n, stored=True, rows=method != "single")
+                y = all_pairs(y, metric, fitted_parameters(y, metric))
+            _check_condensed(y, n, rule)
+            tree = link_distances(y, rule, engine=engine).tree
+
+    heights = np.sqrt((2 if method == "ward" else 1) * np.maximum(tree.heights, 0)) if rule.squared else tree.heights
+    result = as_linkage(tree, heights)
+    if optimal_ordering:
+        from scipy.cluster.hierarchy import optimal_leaf_ordering
+
+        return optimal_leaf_ordering(result, y)
+    return result
+
+
+def as_linkage(tree: MergeTree, heights: Floats) -> Floats:
+    """SciPy's array, which names the lower-numbered node first."""
+    result, (left, right) = np.empty((tree.n_merges, 4)), tree.children.T
+    result[:, 0], result[:, 1] = np.minimum(left, right), np.maximum(left, right)
+    result[:, 2], result[:, 3] = heights, tree.sizes[tree.n_leaves :]
+    return result
+
+
+def _extremes(values: Floats) -> tuple[float, float]:
+    flat = values.reshape(-1)
+    lows, highs = zip(
+        *parallel_map(lambda piece: (flat[piece].min(), flat[piece].max()), spans(len(flat), 2**19)), strict=True
+    )
+    low, high = float(np.min(lows)), float(np.max(highs))
+    if not np.isfinite([low, high]).all():
+        raise InputError("The points and their distances must be finite numbers, but there is a NaN or an infinity.")
+    return low, high
+
+
+def _check_condensed(y: Floats, n: int, rule: Rule) -> None:
+    if len(y) != n * (n - 1) // 2:
+        raise InputError(f"A condensed distance matrix has n(n − 1)/2 entries, which {len(y):,} is not.")
+    low, high = _extremes(y)
+    if rule.squared:
+        if low < 0:
+            raise InputError(f"This method squares the distances, so none may be negative; one is {low:g}.")
+        check_magnitude(low, high)
+
+
+def _warn_of_a_square_matrix(y: Floats) -> None:
+    if y.shape[0] == y.shape[1] and np.allclose(y.diagonal(), 0) and (y >= 0).all() and np.allclose(y, y.T):
+        from scipy.cluster.hierarchy import ClusterWarning
+
+        message = "`y` looks like a square distance matrix, but is taken as points. Condense it with `squareform`."
+        warnings.warn(message, ClusterWarning, stacklevel=3)
