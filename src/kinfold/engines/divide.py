@@ -1,0 +1,202 @@
+"""VARCLUS: split a cluster, let the variables find better places, and repeat."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kinfold.core.arrays import EQUAL, Bools, Floats, Ints
+from kinfold.core.progress import task
+from kinfold.core.threads import stop_if_abandoned
+from kinfold.engines.eigen import leading_eigenpairs
+from kinfold.engines.quartimax import split_in_two
+from kinfold.engines.reassign import (
+    LEAST_GAIN,
+    Clusters,
+    ceiling_after_joining,
+    compare,
+    new_clusters,
+    next_move,
+    refresh,
+)
+
+
+class Rules(NamedTuple):
+    """A limit of None does not apply."""
+
+    max_clusters: int
+    max_eigen: float | None
+    proportion: float | None
+    max_iter: int
+    max_search: int | None
+    centroid: bool
+    hierarchy: bool
+
+
+class Level(NamedTuple):
+    """One solution."""
+
+    labels: np.ndarray  # from 0, as small integers
+    explained: float
+    min_proportion: float
+    max_second_eigenvalue: float
+    min_r2: float
+    max_ratio: float
+    converged: bool  # no limit on rounds or passes ended the reassignment
+    split: int  # the cluster that is split next, or -1
+    split_at: float  # its second eigenvalue or its proportion, whichever chose it
+    split_by_eigenvalue: bool
+
+
+def divide(matrix: Floats, labels: Ints, rules: Rules) -> list[Level]:
+    """Every solution, from the clusters in `labels` on. A label of -1 is a variable that joins the nearest."""
+    count = int(labels.max()) + 1
+    state = new_clusters(matrix, labels, rules.max_clusters, centroid=rules.centroid)
+    allowed, levels = np.ones(rules.max_clusters, bool), []
+    if (waiting := labels < 0).any():
+        _update(state, count)
+        compare(state, count)
+        _move(state, np.flatnonzero(waiting), state.rival[waiting])
+
+    with task("Splitting") as advance:
+        while True:
+            converged = count == 1 or _reassign(state, count, allowed, rules)
+            levels.append(_level(state, count, rules, converged))
+            if (cluster := levels[-1].split) < 0:
+                return levels
+            _split(state, cluster, count)
+            if rules.hierarchy:
+                allowed[:] = False
+                allowed[[cluster, count]] = True
+            count += 1
+            advance(1)
+
+
+def _update(state: Clusters, count: int, *, second: bool = False) -> None:
+    due = state.stale[:count] | ~state.exact[:count] if second and not state.centroid else state.stale[:count]
+    for cluster in due.nonzero()[0].tolist():
+        stop_if_abandoned()
+        refresh(state, cluster, second)
+
+
+def _move(state: Clusters, variables: Ints, targets: Ints) -> None:
+    homes = state.labels[variables]
+    state.stale[homes[homes >= 0]] = state.stale[targets] = True
+    state.labels[variables], state.rival[variables] = targets, -1
+    state.first[variables] = state.second[variables] = 0
+
+
+def _split(state: Clusters, cluster: int, new: int) -> None:
+    members = np.flatnonzero(state.labels == cluster)
+    if state.centroid:
+        values, columns = leading_eigenpairs(state.matrix[np.ix_(members, members)], 2)
+        vectors = columns.T
+    else:
+        values = np.array([state.explained[cluster], state.ceiling[cluster]])
+        vectors = np.array([state.first[members], state.second[members]])
+    leaving = members[split_in_two(values, vectors)]
+    _move(state, leaving, np.full(len(leaving), new))
+
+
+def _reassign(state: Clusters, count: int, allowed: Bools, rules: Rules) -> bool:
+    """Both phases. True unless a limit ended the last of them while variables still moved."""
+    settled = True
+    for _ in range(rules.max_iter):
+        if settled := not _sort(state, count, allowed):
+            break
+    passes = 0
+    while passes != rules.max_search:
+        if settled := not _search(state, count, allowed):
+            break
+        passes += 1
+    return settled
+
+
+def _sort(state: Clusters, count: int, allowed: Bools) -> bool:
+    """Move all variables at once to their nearest components. A cluster that would be emptied keeps its best."""
+    _update(state, count)
+    compare(state, count)
+    labels, rivals, closest = state.labels, state.rival, state.closest
+    if not allowed[:count].all():
+        one, other = np.flatnonzero(allowed)
+        rivals = np.where(labels == one, other, one)
+        spread = np.where(state.explained[rivals] > EQUAL * state.variances, state.explained[rivals], np.inf)
+        closest = allowed[labels] * state.covariances[rivals, np.arange(len(labels))] ** 2 / (spread * state.variances)
+    moving = closest > state.own + LEAST_GAIN
+    if not moving.any():
+        return False
+    while not (sizes := np.bincount(np.where(moving, rivals, labels), minlength=count)).all():
+        fits = np.where(labels == sizes.argmin(), state.own, -1)
+        moving[(fits >= fits.max() - LEAST_GAIN).argmax()] = False
+    _move(state, np.flatnonzero(moving), rivals[moving])
+    return bool(moving.any())
+
+
+def _search(state: Clusters, count: int, allowed: Bools) -> bool:
+    """One pass over the variables, making each move that raises the total explained."""
+    _update(state, count, second=True)
+    variable, moved = 0, False
+    while variable < len(state.labels):
+        stop_if_abandoned()
+        variable, target = next_move(state, count, variable, allowed)
+        if target >= 0:
+            home, ceiling = int(state.labels[variable]), ceiling_after_joining(state, target, variable)
+            state.labels[variable], state.rival[variable] = target, -1
+            state.first[variable] = state.second[variable] = 0
+            state.stale[home] = state.stale[target] = True
+            # Losing a member cannot raise λ₂. Gaining one can, and a bound near λ₁ would reject nothing.
+            loose = ceiling > (state.ceiling[target] + state.explained[target]) / 2
+            state.ceiling[target] = ceiling
+            refresh(state, home, False)
+            refresh(state, target, bool(loose))
+            variable, moved = variable + 1, True
+    return moved
+
+
+def _level(state: Clusters, count: int, rules: Rules, converged: bool) -> Level:
+    _update(state, count, second=True)
+    compare(state, count)
+    explained, divisible = state.explained[:count], state.sizes[:count] > 1
+    proportions = np.clip(explained / np.bincount(state.labels, state.variances), 0, 1)
+    seconds = np.full(count, np.nan) if rules.centroid else np.maximum(state.ceiling[:count], 0)
+
+    split, split_at, by_eigenvalue = -1, np.nan, False
+    if count < rules.max_clusters:
+        if rules.max_eigen is not None and seconds.max() > rules.max_eigen * (1 + EQUAL):
+            over = seconds > np.maximum(rules.max_eigen * (1 + EQUAL), EQUAL * explained)  # and not mere rounding
+            split, by_eigenvalue = _first_largest(seconds, over), True
+        if split < 0 and rules.proportion is not None:
+            split = _first_largest(-proportions, divisible & (proportions < rules.proportion * (1 - EQUAL)))
+            by_eigenvalue = False
+        split_at = (seconds if by_eigenvalue else proportions)[split] if split >= 0 else np.nan
+
+    own, closest = whole_r2(state.own), whole_r2(state.closest)
+    return Level(
+        state.labels.astype(np.min_scalar_type(-count - 1)),
+        explained.sum(),
+        proportions.min(),
+        seconds.max(),
+        own.min(),
+        r2_ratios(own, closest).max() if count > 1 else np.nan,
+        converged,
+        split,
+        split_at,
+        by_eigenvalue,
+    )
+
+
+def whole_r2(r2: Floats) -> Floats:
+    """Rounding, and a matrix of pairwise correlations, can take an r² just short of 1 or past it."""
+    return np.where(r2 > 1 - EQUAL, 1.0, r2)
+
+
+def r2_ratios(own: Floats, closest: Floats) -> Floats:
+    """(1 − own) / (1 − next), and 0 for a variable that its component explains in full."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(own == 1, 0.0, (1 - own) / (1 - closest))
+
+
+def _first_largest(values: Floats, eligible: Bools) -> int:
+    if not eligible.any():
+        return -1
+    largest = values[eligible].max()
+    return int((eligible & (values >= largest - LEAST_GAIN * abs(largest))).argmax())

@@ -1,0 +1,250 @@
+"""VARCLUS's clusters, and its two ways of moving variables between them.
+
+A cluster's component is a unit vector u over its members: the first eigenvector, or equal weights for a
+centroid. It explains uᵀSu. Each cluster keeps every variable's covariance with it, and every variable's
+squared norm against its members. Those bound the gain of a move in O(1), so few moves need solving.
+
+Clusters are kept in the order of their last change. A variable that had no better place need only look
+at those that have changed since.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kinfold.core.arrays import EQUAL, Bools, Floats, Ints, as_floats
+from kinfold.core.compile import kernel, step
+from kinfold.engines.lanczos import FOR_VALUE, FOR_VECTOR, gather, leading, pick, put, top_of_two
+
+#: A move must gain more than this, and gains closer than this are tied. The mean variance is 1.
+LEAST_GAIN = 1e-10
+#: A call returns to Python after about this much work, counted in the cells of the blocks that it solves.
+_BUDGET = 4e6
+
+
+class Clusters(NamedTuple):
+    matrix: Floats
+    centroid: bool
+    room: Floats  # for one cluster's block
+    clock: Ints  # one entry: the number of changes so far
+    # By variable.
+    variances: Floats
+    labels: Ints  # -1 for one that has no cluster yet
+    first: Floats  # its entry in its cluster's component
+    second: Floats  # and in the second eigenvector
+    own: Floats  # its r² with its cluster's component
+    closest: Floats  # its highest r² with another
+    rival: Ints  # that other cluster, or -1 where it is not known
+    compared_at: Ints
+    searched_at: Ints
+    # By cluster.
+    sizes: Ints
+    explained: Floats
+    ceiling: Floats  # the second eigenvalue or, where that is not `exact`, an upper bound on it
+    exact: Bools
+    stale: Bools  # its members have changed, and nothing else is up to date
+    changed_at: Ints
+    recent: Ints  # the clusters, last changed first
+    # By cluster and variable.
+    covariances: Floats
+    norms: Floats
+
+
+def new_clusters(matrix: Floats, labels: Ints, most: int, *, centroid: bool) -> Clusters:
+    """Clusters that are yet to be refreshed, with room for `most`."""
+    p = len(matrix)
+    return Clusters(
+        matrix=as_floats(matrix),
+        centroid=centroid,
+        room=np.empty(p * p),
+        clock=np.zeros(1, np.int64),
+        variances=matrix.diagonal().copy(),
+        labels=labels.astype(np.int64),
+        first=np.zeros(p),
+        second=np.zeros(p),
+        own=np.zeros(p),
+        closest=np.zeros(p),
+        rival=np.full(p, -1),
+        compared_at=np.zeros(p, np.int64),
+        searched_at=np.zeros(p, np.int64),
+        sizes=np.zeros(most, np.int64),
+        explained=np.zeros(most),
+        ceiling=np.full(most, np.inf),
+        exact=np.zeros(most, np.bool_),
+        stale=np.ones(most, np.bool_),
+        changed_at=np.zeros(most, np.int64),
+        recent=np.arange(most),
+        covariances=np.empty((most, p)),
+        norms=np.empty((most, p)),
+    )
+
+
+@kernel
+def refresh(state: Clusters, cluster: int, with_second: bool) -> None:
+    """Bring a cluster up to date: its component if it is stale, and its second eigenpair if asked."""
+    members = _members(state.labels, cluster, -1)
+    block, size = gather(state.matrix, members, state.room), len(members)
+    first = pick(state.first, members)
+    if state.stale[cluster]:
+        if state.centroid:
+            for i in range(size):
+                first[i] = 1 / np.sqrt(size)
+            state.explained[cluster] = np.dot(first, np.dot(block, first))
+        else:
+            state.explained[cluster] = leading(block, first, first[:0], FOR_VECTOR)
+        put(state.first, members, first)
+        _project(state.matrix, members, first, state.covariances[cluster], state.norms[cluster])
+        state.sizes[cluster], state.stale[cluster], state.exact[cluster] = size, False, False
+        state.clock[0] += 1
+        state.changed_at[cluster] = state.clock[0]
+        place, carried = 0, cluster
+        while True:
+            state.recent[place], carried = carried, state.recent[place]
+            place += 1
+            if carried == cluster:
+                break
+    if with_second and not state.centroid:
+        second = pick(state.second, members)
+        state.ceiling[cluster] = leading(block, second, first, FOR_VECTOR) if size > 1 else 0.0
+        state.exact[cluster] = True
+        put(state.second, members, second)
+
+
+@kernel
+def compare(state: Clusters, count: int) -> None:
+    """Find each variable's r² with its own component, and the closest other one."""
+    covariances, explained, changed_at, recent = state.covariances, state.explained, state.changed_at, state.recent
+    for variable in range(len(state.labels)):
+        home, rival, since = state.labels[variable], state.rival[variable], state.compared_at[variable]
+        closest, variance = state.closest[variable], state.variances[variable]
+        if rival < 0 or rival == home or changed_at[rival] > since:
+            rival, closest, since = -1, -1.0, -1
+        for place in range(count):
+            cluster = recent[place]
+            if changed_at[cluster] <= since:
+                break
+            spread = explained[cluster]
+            r2 = covariances[cluster, variable] ** 2 / (spread * variance) if spread > EQUAL * variance else 0.0
+            if cluster == home:
+                state.own[variable] = r2
+            elif r2 > closest + LEAST_GAIN or (r2 >= closest - LEAST_GAIN and cluster < rival):
+                rival, closest = cluster, r2
+        state.rival[variable], state.closest[variable], state.compared_at[variable] = rival, closest, state.clock[0]
+
+
+@kernel
+def next_move(state: Clusters, count: int, start: int, allowed: Bools) -> tuple[int, int]:
+    """The first variable from `start` on that gains by moving between allowed clusters, and its best target.
+
+    The target is -1 where the search has only got as far as this variable, or to the end.
+    """
+    labels, sizes, explained, ceiling, recent = state.labels, state.sizes, state.explained, state.ceiling, state.recent
+    covariances, norms, changed_at, work = state.covariances, state.norms, state.changed_at, 0.0
+    for variable in range(start, len(labels)):
+        home, since, variance = labels[variable], state.searched_at[variable], state.variances[variable]
+        if work > _BUDGET:
+            return variable, -1
+        if sizes[home] == 1 or not allowed[home]:
+            continue
+        since = -1 if changed_at[home] > since else since
+        state.searched_at[variable], solved = state.clock[0], state.centroid
+        if state.centroid:
+            loss = -_centroid_change(explained[home], sizes[home], covariances[home, variable], variance, -1.0)
+        else:
+            share = state.first[variable] ** 2
+            loss = _least_loss(explained[home], ceiling[home], share, variance, norms[home, variable])
+
+        target, best = -1, 0.0
+        for place in range(count):
+            cluster = recent[place]
+            if changed_at[cluster] <= since:
+                break
+            if cluster == home or not allowed[cluster]:
+                continue
+            top, covariance = explained[cluster], covariances[cluster, variable]
+            needed = max(best + (-LEAST_GAIN if cluster < target else LEAST_GAIN), LEAST_GAIN)
+            if state.centroid:
+                gain = _centroid_change(top, sizes[cluster], covariance, variance, 1.0)
+            else:
+                bounds = ceiling[cluster], covariance * covariance, norms[cluster, variable], variance
+                if not solved and _could_gain(loss + needed, top, *bounds):
+                    loss, solved = explained[home] - _explained_after(state, home, variable), True
+                    work += sizes[home] ** 2
+                if not _could_gain(loss + needed, top, *bounds):
+                    continue
+                gain = _explained_after(state, cluster, variable) - top
+                work += sizes[cluster] ** 2
+            if gain - loss > needed:
+                target, best = cluster, gain - loss
+        if target >= 0:
+            return variable, target
+    return len(labels), -1
+
+
+def ceiling_after_joining(state: Clusters, cluster: int, variable: int) -> float:
+    """By Courant and Fischer, the new λ₂ is at most the top eigenvalue at right angles to the old component."""
+    rest = max(state.norms[cluster, variable] - state.covariances[cluster, variable] ** 2, 0.0)
+    return top_of_two.py_func(state.ceiling[cluster], state.variances[variable], rest)  # type: ignore[attr-defined]
+
+
+@step
+def _members(labels: Ints, cluster: int, toggled: int) -> Ints:
+    """A cluster's variables, with one taken out or put in."""
+    members, count = np.empty(len(labels), np.int64), 0
+    for variable in range(len(labels)):
+        members[count] = variable
+        count += (labels[variable] == cluster) != (variable == toggled)
+    return members[:count]
+
+
+@step
+def _project(matrix: Floats, members: Ints, weights: Floats, covariances: Floats, norms: Floats) -> None:
+    for variable in range(len(matrix)):
+        covariances[variable] = norms[variable] = 0.0
+    for i in range(len(members)):
+        row, weight = matrix[members[i]], weights[i]
+        for variable in range(len(row)):
+            covariances[variable] += weight * row[variable]
+            norms[variable] += row[variable] * row[variable]
+
+
+@step
+def _explained_after(state: Clusters, cluster: int, toggled: int) -> float:
+    members = _members(state.labels, cluster, toggled)
+    guess = pick(state.first, members)
+    for i in range(len(members)):
+        if members[i] == toggled:
+            guess[i] = state.covariances[cluster, toggled] / state.explained[cluster]
+    return leading(gather(state.matrix, members, state.room), guess, guess[:0], FOR_VALUE)
+
+
+@step
+def _centroid_change(explained: float, size: int, covariance: float, variance: float, way: float) -> float:
+    """What a variable's joining (+1) or leaving (−1) does to 1ᵀS1 / m."""
+    return (size * explained + way * 2 * np.sqrt(size) * covariance + variance) / (size + way) - explained
+
+
+@step
+def _could_gain(gain: float, top: float, ceiling: float, along: float, norm: float, variance: float) -> bool:
+    """A new member makes λ₁ the root μ of μ − variance = Σ (its covariance with vᵢ)² / (μ − λᵢ).
+
+    Raising every lesser λᵢ to the ceiling can only raise that root.
+    """
+    root = top + gain - LEAST_GAIN / 2
+    return root - variance <= along / (root - top) + max(norm - along, 0.0) / (root - min(ceiling, top))
+
+
+@step
+def _least_loss(top: float, ceiling: float, share: float, variance: float, norm: float) -> float:
+    """A member's leaving costs the least L with share / L = Σ vᵢ² / (λ₁ − λᵢ − L), over the lesser eigenpairs.
+
+    Its variance and norm are the first two moments of those vᵢ². Gauss and Radau's rule, with one node
+    at the ceiling, bounds the sum from above, and leaves a quadratic.
+    """
+    near, mean = max(top - ceiling, 0.0), top - variance
+    beyond = mean - near * (1 - share)
+    if beyond <= 1e-4 * top:
+        return share * near * (1 - 1e-6)
+    far = (top * top - 2 * top * variance + norm - near * mean) / beyond
+    half, product = (near + far - mean) / 2, share * near * far
+    return product / (half + np.sqrt(max(half * half - product, 0.0))) * (1 - 1e-6) if product > 0 else 0.0
