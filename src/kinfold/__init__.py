@@ -16,16 +16,22 @@ if TYPE_CHECKING:
     from kinfold.show.progress import show_progress as show_progress
     from kinfold.variables.agglomerate import agglomerate as agglomerate
     from kinfold.variables.cut import VariableCut as VariableCut
+    from kinfold.variables.splits import VariableSplits as VariableSplits
+    from kinfold.variables.stability import stability as stability
     from kinfold.variables.tree import VariableTree as VariableTree
+    from kinfold.variables.varclus import varclus as varclus
 
 _HOMES = {
     "Moments": "data.moments",
     "VariableCut": "variables.cut",
+    "VariableSplits": "variables.splits",
     "VariableTree": "variables.tree",
     "agglomerate": "variables.agglomerate",
     "linkage": "rows.linkage",
     "read": "data.read",
     "show_progress": "show.progress",
+    "stability": "variables.stability",
+    "varclus": "variables.varclus",
 }
 
 __all__ = ["InputError"]

@@ -1,5 +1,7 @@
 """Small tables that break other libraries."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,12 @@ from numpy.testing import assert_allclose
 import kinfold as kf
 from tests.tables import U, V, blanked, factors, partition
 
-METHODS = {"correlation": kf.agglomerate}
+METHODS = {
+    "correlation": kf.agglomerate,
+    "homogeneity": partial(kf.agglomerate, criterion="homogeneity"),
+    "average": partial(kf.agglomerate, criterion="average"),
+    "varclus": kf.varclus,
+}
 
 
 @pytest.fixture(params=METHODS)
@@ -53,9 +60,10 @@ def test_sparse_columns_do_not_disturb_complete_ones(fit):
     assert result.cut().rsquare.own.between(0, 1).all()
 
 
-def test_three_copies_cut_in_two():
+def test_three_copies_cut_in_two(fit):
     column = factors(0).x0
-    rsquare = kf.agglomerate({"a": column, "b": column, "c": column}).cut(2).rsquare
+    options = {"min_clusters": 2} if fit is kf.varclus else {}  # no rule would split copies
+    rsquare = fit({"a": column, "b": column, "c": column}, **options).cut(2).rsquare
     assert rsquare[["own", "next", "ratio"]].to_numpy().tolist() == [[1, 1, 0]] * 3
 
 

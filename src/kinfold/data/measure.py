@@ -1,15 +1,17 @@
 """From a table to its moments: which rows count, what a gap means, and ranks."""
 
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from kinfold.core.arrays import Floats
-from kinfold.core.errors import InputError
+from kinfold.core.arrays import Floats, Ints
+from kinfold.core.errors import InputError, check_choice
 from kinfold.core.memory import require_memory
 from kinfold.core.phrases import counted, option
+from kinfold.data.categories import column_owners, with_indicators
 from kinfold.data.coding import Coding
 from kinfold.data.frames import Data, Names, as_frame
 from kinfold.data.screen import Table, screen
@@ -26,12 +28,17 @@ ENOUGH_SHARED = 30
 class Plan(NamedTuple):
     """The options of `Moments.from_data`."""
 
-    columns: Names
-    exclude: Names
-    correlation: str
-    weight: Hashable
-    freq: Hashable
-    missing: str
+    columns: Names = None
+    exclude: Names = None
+    correlation: str = "pearson"
+    weight: Hashable = None
+    freq: Hashable = None
+    missing: str = "pairwise"
+    categories: bool = False
+
+    def check(self) -> None:
+        check_choice("correlation", self.correlation, ("pearson", "spearman"))
+        check_choice("missing", self.missing, ("pairwise", "drop", "mean", "error"))
 
 
 class Measured(NamedTuple):
@@ -59,6 +66,7 @@ def usable_rows(frame: pd.DataFrame, plan: Plan) -> tuple[Table, RowWeights]:
         exclude=plan.exclude,
         reserved=(plan.weight, plan.freq),
         for_a_matrix=option("Moments.from_matrix"),
+        categories=plan.categories,
     )
     cause = "" if counts.all() else " with a weight above 0 and a frequency of 1 or more"
     _require_rows(int(counts.sum()), cause)
@@ -74,8 +82,10 @@ def usable_rows(frame: pd.DataFrame, plan: Plan) -> tuple[Table, RowWeights]:
     return table.take_rows(counts).without_constants(), weights.take(counts)
 
 
-def measure_table(table: Table, weights: RowWeights, plan: Plan) -> Measured:
-    n, (n_rows, p) = weights.observations(table.n_rows), table.values.shape
+def measure_table(table: Table, weights: RowWeights, plan: Plan, only: Ints | None = None) -> Measured:
+    """The moments of all rows, or of `only` those whose frequency is not 0."""
+    owners = column_owners(table.names, table.levels)
+    n, n_rows, p = weights.observations(table.n_rows), table.n_rows, len(owners)
     ranked_bytes = 12 * n_rows * p if plan.correlation == "spearman" else 0
     require_memory(
         16 * p * p + ranked_bytes,
@@ -83,17 +93,37 @@ def measure_table(table: Table, weights: RowWeights, plan: Plan) -> Measured:
         f"Choose fewer with {option('columns')} or {option('exclude')}.",
     )
     least_shared = np.inf if plan.missing == "mean" else min(ENOUGH_SHARED, n / 2)
+    values = with_indicators(table.values, table.names, table.levels)
     if plan.correlation == "spearman":
-        ranked, units = rank_columns(table.values, weights), np.ones(p)
+        if only is not None:
+            values, weights = values[only], weights.take(only)
+        ranked, units = rank_columns(values, weights), np.ones(p)
         found, quantiles = correlate(ranked.ranks, weights, least_shared), tuple(ranked.quantiles)
         if plan.missing == "pairwise":
             rerank_pairs(ranked.places, weights, least_shared, found.matrix)
     else:
-        units, quantiles = safe_units(table.ranges), None
-        found = correlate(table.values if (units == 1).all() else table.values / units, weights, least_shared)
+        units, quantiles = safe_units(table.ranges)[owners], None
+        found = correlate(values if (units == 1).all() else values / units, weights, least_shared, only)
     scales = units * np.sqrt(found.squares / ((n if plan.missing == "mean" else found.counts) - 1))
-    coding = Coding(table.names, units * found.means, scales, quantiles)
-    return Measured(coding, found.matrix, found.counts, n, n_rows, table.skipped)
+    coding = Coding(table.names, units * found.means, scales, quantiles, table.levels)
+    return Measured(coding, found.matrix, found.counts[coding.bounds[:-1]], n, n_rows, table.skipped)
+
+
+def measure_resample(
+    table: Table, weights: RowWeights, plan: Plan, whole: Measured, random: np.random.Generator
+) -> Measured:
+    """The moments of a bootstrap sample, in which a row's frequency is the number of times it was drawn.
+
+    A column that is constant in the sample keeps its scale in the `whole` table, and is correlated with nothing.
+    """
+    frequency = RowWeights(weight=weights.frequency).spelled_out(table.n_rows)
+    times = random.multinomial(int(whole.n), frequency / whole.n).astype(float)
+    drawn = RowWeights(times, times * weights.spelled_out(table.n_rows) / frequency)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        found = measure_table(table, drawn, plan, np.flatnonzero(times))
+    np.nan_to_num(found.matrix, copy=False)
+    scales = np.where(found.coding.scales > 0, found.coding.scales, whole.coding.scales)
+    return found._replace(coding=replace(found.coding, means=np.nan_to_num(found.coding.means), scales=scales))
 
 
 def safe_units(ranges: Ranges) -> Floats:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from kinfold.core.arrays import Floats, Ints
-from kinfold.core.errors import InputError, check_choice, check_count, check_unused
-from kinfold.core.phrases import counted, option
+from kinfold.core.errors import InputError, check_count, check_unused
+from kinfold.core.phrases import counted, option, quote
 from kinfold.core.threads import threaded
 from kinfold.data.coding import Coding
 from kinfold.data.frames import Data, Names, as_frame, chosen_columns
@@ -58,6 +58,7 @@ class Moments:
         weight: Hashable = None,
         freq: Hashable = None,
         missing: str = "pairwise",
+        categories: bool = False,
         threads: int | None = None,
     ) -> "Moments":
         """Screen a table's columns and correlate them.
@@ -71,16 +72,23 @@ class Moments:
             freq: The column that says how often each row occurs. Its whole part counts.
             missing: `pairwise` correlates each pair on the rows that have both; `drop` leaves out every
                 row with a gap, as SAS does; `mean` fills gaps with the column's mean; `error` refuses them.
+            categories: Keep text and pandas categoricals too, as one column of 0 and 1 for each level.
             threads: How many threads to use. By default, one for each core.
         """
-        check_choice("correlation", correlation, ("pearson", "spearman"))
-        check_choice("missing", missing, ("pairwise", "drop", "mean", "error"))
+        plan = Plan(columns, exclude, correlation, weight, freq, missing, categories)
+        plan.check()
         if isinstance(data, Moments):
             changed = {"correlation": correlation != "pearson", "missing": missing != "pairwise"}
             check_unused("a matrix or ready Moments", weight=weight, freq=freq, **changed)
-            return data.take(data.names.get_indexer(chosen_columns(data.names, columns, exclude)))
+            names = chosen_columns(data.names, columns, exclude)
+            if not categories and (unfit := [name for name in data.coding.levels if name in names]):
+                if columns is not None:
+                    raise InputError(f"Column {quote(unfit[0])} holds categories. Leave it out of {option('columns')}.")
+                names = names.drop(unfit)
+                data = replace(data, reasons={**data.reasons, **dict.fromkeys(unfit, "categories")})
+            return data.take(data.names.get_indexer(names))
         with threaded(threads):
-            return cls(*measure(data, Plan(columns, exclude, correlation, weight, freq, missing)))
+            return cls(*measure(data, plan))
 
     @classmethod
     def from_matrix(cls, matrix: Data, n: int | None = None, *, means: Any = None, scales: Any = None) -> "Moments":
@@ -118,13 +126,18 @@ class Moments:
         return self.coding.names.rename("variable")
 
     @property
+    def column_names(self) -> pd.Index:
+        """The variables' names, with a category's in the form `region=north` once for each level."""
+        return self.coding.labels.rename("variable")
+
+    @property
     def means(self) -> pd.Series:
-        return pd.Series(self.coding.means, self.names, name="mean", copy=True)
+        return pd.Series(self.coding.means, self.column_names, name="mean", copy=True)
 
     @property
     def scales(self) -> pd.Series:
         """The standard deviations. As in SAS, the divisor is the number of observations less one."""
-        return pd.Series(self.coding.scales, self.names, name="scale", copy=True)
+        return pd.Series(self.coding.scales, self.column_names, name="scale", copy=True)
 
     @property
     def counts(self) -> pd.Series:
@@ -133,7 +146,7 @@ class Moments:
 
     @property
     def correlations(self) -> pd.DataFrame:
-        names = self.names.rename(None)
+        names = self.column_names.rename(None)
         return pd.DataFrame(self.matrix, names, names, copy=True)
 
     @property
@@ -145,13 +158,33 @@ class Moments:
         """The columns that were set aside, each with its `reason`."""
         return skipped_frame(self.reasons)
 
+    def variances(self, covariance: bool = False) -> Floats:
+        """What each column counts for: 1, or 1 − π for a level (the PCAmix coding), or else its variance."""
+        if not covariance:
+            return 1 - self.coding.shares
+        scales = np.nan_to_num(self.coding.scales, nan=1.0)  # correlations alone are covariances too
+        if (extreme := (scales > 1e30) | (scales < 1e-30)).any():
+            raise InputError(
+                f"Column {quote(self.names[extreme.argmax()])} has a standard deviation of {scales[extreme][0]:.3g}, "
+                f"which is too extreme for {option('covariance')}. Change its unit."
+            )
+        return scales**2
+
+    def analysed(self, covariance: bool = False) -> Floats:
+        """The matrix that is clustered: the correlations, rescaled to those variances."""
+        if not covariance and not self.coding.levels:
+            return self.matrix
+        deviations = np.sqrt(self.variances(covariance))
+        return self.matrix * np.outer(deviations, deviations)
+
     def take(self, variables: Ints) -> "Moments":
         """The moments of the variables at these positions."""
         if len(variables) == 0:
             raise InputError("No column is left to cluster.")
         if np.array_equal(variables, np.arange(len(self.names))):
             return self
-        matrix = self.matrix[np.ix_(variables, variables)]
+        columns = self.coding.columns_of(variables)
+        matrix = self.matrix[np.ix_(columns, columns)]
         return replace(self, coding=self.coding.take(variables), matrix=matrix, observed=self.observed[variables])
 
     def describe(self) -> str:

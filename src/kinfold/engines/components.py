@@ -2,30 +2,66 @@
 
 import numpy as np
 
-from kinfold.core.arrays import Floats, Ints, as_floats, as_ints, groups_of
+from kinfold.core.arrays import EQUAL, Floats, Ints, as_floats, as_ints, groups_of
 from kinfold.core.compile import kernel
 from kinfold.core.progress import task
 from kinfold.core.threads import stop_if_abandoned
 from kinfold.core.tree import MergeTree
+from kinfold.engines.eigen import leading_eigenpairs
 from kinfold.engines.lanczos import FOR_VALUE, FOR_VECTOR, gather, leading
 
 
 def principal_weights(matrix: Floats, labels: Ints) -> Floats:
-    """v₁ / √λ₁ in each cluster. As in SAS the entries have a positive sum or, if that is 0, a positive first."""
-    matrix, weights, groups = as_floats(matrix), np.empty(len(labels)), groups_of(labels)
+    """Each column's weight in the first principal component of its cluster."""
+    weights, groups = np.empty(len(labels)), groups_of(labels)
     room = np.empty(max(map(len, groups)) ** 2)
     for members in groups:
-        value, vector = first_eigenpair(matrix, members, room)
-        total = vector.sum()
-        sign = total if abs(total) > 1e-8 else vector[(np.abs(vector) > 1e-8).argmax()]
-        weights[members] = vector * np.sign(sign) / np.sqrt(value)
+        weights[members] = principal_component(matrix, members, room)
     return weights
 
 
-def first_eigenpair(matrix: Floats, members: Ints, room: Floats) -> tuple[float, Floats]:
-    """Where λ₁ is repeated, as in a category alone, the fixed start picks one vector whatever the rounding."""
+def centroid_weights(matrix: Floats, labels: Ints) -> Floats:
+    """1 / √(1ᵀS1) in each cluster. Where the members cancel there is no component, and the weights are 0."""
+    totals = centroid_totals(matrix, labels)
+    return np.where(totals > 0, totals, np.inf)[labels] ** -0.5
+
+
+def centroid_totals(matrix: Floats, labels: Ints) -> Floats:
+    """1ᵀS1 of each cluster."""
+    totals = np.array([matrix[np.ix_(members, members)].sum() for members in groups_of(labels)])
+    return np.where(totals > EQUAL * np.bincount(labels, matrix.diagonal()), totals, 0.0)
+
+
+def principal_component(matrix: Floats, members: Ints, room: Floats) -> Floats:
+    """v₁ / √λ₁. As in SAS the entries have a positive sum or, if that is 0, a positive first.
+
+    Where λ₁ is repeated, as in a category alone, the fixed start picks one vector whatever the rounding.
+    """
+    if len(members) == 1:
+        return matrix[members, members] ** -0.5
     vector = np.zeros(len(members))
-    return _solve(matrix, as_ints(members), vector, room, FOR_VECTOR), vector
+    value = _solve(as_floats(matrix), as_ints(members), vector, room, FOR_VECTOR)
+    total = vector.sum()
+    return vector * np.sign(total if abs(total) > 1e-8 else vector[(np.abs(vector) > 1e-8).argmax()]) / np.sqrt(value)
+
+
+def second_eigenvalue(matrix: Floats, members: Ints, owners: Ints) -> float:
+    """λ₂ of a cluster's columns, which stand in the order of their `owners`. NaN for a single variable.
+
+    A category counts as one number: the values of its levels that fit the component best. That leaves λ₁
+    as it is, and keeps the category's own further dimensions from passing for a second thing.
+    """
+    starts = np.flatnonzero(np.diff(owners, prepend=-1))
+    if len(starts) == 1:
+        return np.nan
+    block = matrix[np.ix_(members, members)]
+    if len(starts) < len(members):
+        weights = principal_component(matrix, members, np.empty(block.size))
+        block = np.add.reduceat(np.add.reduceat(block * weights * weights[:, None], starts), starts, axis=1)
+        lengths = np.sqrt(np.where(block.diagonal() > 1e-20, block.diagonal(), np.inf))
+        block = block / lengths / lengths[:, None]
+        np.fill_diagonal(block, 1.0)
+    return max(leading_eigenpairs(block, 2)[0][1], 0.0)
 
 
 def first_eigenvalues(matrix: Floats, tree: MergeTree) -> Floats:

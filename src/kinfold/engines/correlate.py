@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinfold.core.arrays import Floats, spans
+from kinfold.core.arrays import Floats, Ints, spans
 from kinfold.core.progress import task
 from kinfold.core.threads import parallel_do, parallel_map
 from kinfold.engines.pair_sums import PairSums, RowWeights, merge_sums, pair_sums
@@ -25,9 +25,9 @@ class Correlations(NamedTuple):
     matrix: Floats
 
 
-def correlate(values: Floats, weights: RowWeights, least_shared: float) -> Correlations:
-    """Correlate the columns of a table in memory. No column may be constant."""
-    n_rows, n_columns = values.shape
+def correlate(values: Floats, weights: RowWeights, least_shared: float, only: Ints | None = None) -> Correlations:
+    """Correlate the columns of a table in memory, on all rows or `only` some. A constant column gives NaN."""
+    n_rows, n_columns = len(values if only is None else only), values.shape[1]
     width = min(n_columns, TILE)
     blocks = spans(n_rows, max(min(4 * width, 2048), BLOCK_CELLS // width))
 
@@ -35,7 +35,8 @@ def correlate(values: Floats, weights: RowWeights, least_shared: float) -> Corre
 
         def sums_of(left: slice, right: slice) -> PairSums:
             def block_sums(rows: slice) -> PairSums:
-                sums = tile_sums(values[rows], left, right, weights.take(rows))
+                chosen = rows if only is None else only[rows]
+                sums = tile_sums(values[chosen], left, right, weights.take(chosen))
                 advance((rows.stop - rows.start) * sums.cross.size * (1 if left == right else 2))
                 return sums
 

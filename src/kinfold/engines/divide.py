@@ -19,6 +19,9 @@ from kinfold.engines.reassign import (
     refresh,
 )
 
+# A second eigenvalue under this share of the first is 0: the cluster holds copies of one variable.
+_ROUNDING = 2e-14
+
 
 class Rules(NamedTuple):
     """A limit of None does not apply."""
@@ -47,8 +50,11 @@ class Level(NamedTuple):
     split_by_eigenvalue: bool
 
 
-def divide(matrix: Floats, labels: Ints, rules: Rules) -> list[Level]:
-    """Every solution, from the clusters in `labels` on. A label of -1 is a variable that joins the nearest."""
+def divide(matrix: Floats, labels: Ints, rules: Rules, unit: float = 1.0) -> list[Level]:
+    """Every solution, from the clusters in `labels` on. A label of -1 is a variable that joins the nearest.
+
+    The matrix is in units of `unit`, so that its mean variance is 1. The rules and the levels are not.
+    """
     count = int(labels.max()) + 1
     state = new_clusters(matrix, labels, rules.max_clusters, centroid=rules.centroid)
     allowed, levels = np.ones(rules.max_clusters, bool), []
@@ -60,7 +66,7 @@ def divide(matrix: Floats, labels: Ints, rules: Rules) -> list[Level]:
     with task("Splitting") as advance:
         while True:
             converged = count == 1 or _reassign(state, count, allowed, rules)
-            levels.append(_level(state, count, rules, converged))
+            levels.append(_level(state, count, rules, unit, converged))
             if (cluster := levels[-1].split) < 0:
                 return levels
             _split(state, cluster, count)
@@ -119,7 +125,7 @@ def _sort(state: Clusters, count: int, allowed: Bools) -> bool:
     if not allowed[:count].all():
         one, other = np.flatnonzero(allowed)
         rivals = np.where(labels == one, other, one)
-        spread = np.where(state.explained[rivals] > EQUAL * state.variances, state.explained[rivals], np.inf)
+        spread = np.where(state.explained[rivals] > 0, state.explained[rivals], np.inf)
         closest = allowed[labels] * state.covariances[rivals, np.arange(len(labels))] ** 2 / (spread * state.variances)
     moving = closest > state.own + LEAST_GAIN
     if not moving.any():
@@ -152,17 +158,18 @@ def _search(state: Clusters, count: int, allowed: Bools) -> bool:
     return moved
 
 
-def _level(state: Clusters, count: int, rules: Rules, converged: bool) -> Level:
+def _level(state: Clusters, count: int, rules: Rules, unit: float, converged: bool) -> Level:
     _update(state, count, second=True)
     compare(state, count)
-    explained, divisible = state.explained[:count], state.sizes[:count] > 1
-    proportions = np.clip(explained / np.bincount(state.labels, state.variances), 0, 1)
-    seconds = np.full(count, np.nan) if rules.centroid else np.maximum(state.ceiling[:count], 0)
+    variations = unit * np.bincount(state.labels, state.variances)
+    explained, divisible = np.clip(unit * state.explained[:count], 0, variations), state.sizes[:count] > 1
+    proportions = explained / variations
+    seconds = np.full(count, np.nan) if rules.centroid else unit * np.maximum(state.ceiling[:count], 0)
 
     split, split_at, by_eigenvalue = -1, np.nan, False
     if count < rules.max_clusters:
         if rules.max_eigen is not None and seconds.max() > rules.max_eigen * (1 + EQUAL):
-            over = seconds > np.maximum(rules.max_eigen * (1 + EQUAL), EQUAL * explained)  # and not mere rounding
+            over = seconds > np.maximum(rules.max_eigen * (1 + EQUAL), _ROUNDING * explained)
             split, by_eigenvalue = _first_largest(seconds, over), True
         if split < 0 and rules.proportion is not None:
             split = _first_largest(-proportions, divisible & (proportions < rules.proportion * (1 - EQUAL)))

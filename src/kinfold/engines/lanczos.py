@@ -123,21 +123,21 @@ def _top_of_tridiagonal(diagonal: Floats, links: Floats, vector: Floats, inverse
     Laguerre's iteration falls to it from above. There value·I − T is positive definite, so its pivots need
     no exchanges, and they also serve for inverse iteration.
     """
-    size, value = len(diagonal), -np.inf
+    size, value = len(diagonal), 1e-15 * trace + 1e-60
     for i in range(size):
-        value = max(value, diagonal[i] + (links[i - 1] if i else 0.0) + (links[i] if i < size - 1 else 0.0))
-    least = 1e-16 * abs(value) + 1e-30 * trace + 1e-100
+        value = max(value, abs(diagonal[i]) + (links[i - 1] if i else 0.0) + (links[i] if i < size - 1 else 0.0))
+    margin, fall = 1e-14 * value, 0.0  # what keeps rounding from taking us below the eigenvalue
     for _ in range(100):
+        value += margin - fall * (1 - 1e-7)
         inverse = slope = bend = first = second = 0.0  # the last pivot's inverse, and its derivatives over it
         for i in range(size):
             pull = links[i - 1] * links[i - 1] * inverse if i else 0.0
-            inverses[i] = inverse = 1 / max(value - diagonal[i] - pull, least)
+            inverses[i] = inverse = 1 / (value - diagonal[i] - pull)
             slope, bend = (1 + pull * slope) * inverse, pull * (bend - 2 * slope * slope) * inverse
             first, second = first + slope, second + slope * slope - bend
         fall = size / (first + np.sqrt(max((size - 1) * (size * second - first * first), 0.0)))
-        if not fall > 8 * least:
+        if not fall > 4 * margin:
             break
-        value -= fall
 
     for i in range(size):
         vector[i] = 1.0  # the links are positive, and so is the eigenvector
@@ -148,4 +148,4 @@ def _top_of_tridiagonal(diagonal: Floats, links: Floats, vector: Floats, inverse
         for i in range(size - 2, -1, -1):
             vector[i] = (vector[i] + links[i] * vector[i + 1]) * inverses[i]
         _normalise(vector[:size])
-    return value
+    return value - fall

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinfold.core.arrays import Bools, Floats, as_floats
+from kinfold.core.arrays import Bools, Floats, Ints, as_floats
 from kinfold.core.compile import kernel
 
 # A sum of squares under this share of the terms it came from has lost too many digits.
@@ -33,7 +33,7 @@ class RowWeights(NamedTuple):
     frequency: Floats | None = None
     weight: Floats | None = None
 
-    def take(self, rows: slice | Bools) -> "RowWeights":
+    def take(self, rows: slice | Bools | Ints) -> "RowWeights":
         return RowWeights(*(None if part is None else part[rows] for part in self))
 
     def observations(self, n_rows: int) -> float:

@@ -89,7 +89,9 @@ def refresh(state: Clusters, cluster: int, with_second: bool) -> None:
         if state.centroid:
             for i in range(size):
                 first[i] = 1 / np.sqrt(size)
-            state.explained[cluster] = np.dot(first, np.dot(block, first))
+            explained = np.dot(first, np.dot(block, first))
+            cancelled = abs(explained) <= EQUAL * block[0, 0]
+            state.explained[cluster] = 0.0 if cancelled else explained
         else:
             state.explained[cluster] = leading(block, first, first[:0], FOR_VECTOR)
         put(state.first, members, first)
@@ -124,7 +126,7 @@ def compare(state: Clusters, count: int) -> None:
             if changed_at[cluster] <= since:
                 break
             spread = explained[cluster]
-            r2 = covariances[cluster, variable] ** 2 / (spread * variance) if spread > EQUAL * variance else 0.0
+            r2 = covariances[cluster, variable] ** 2 / (spread * variance) if spread > 0 else 0.0
             if cluster == home:
                 state.own[variable] = r2
             elif r2 > closest + LEAST_GAIN or (r2 >= closest - LEAST_GAIN and cluster < rival):

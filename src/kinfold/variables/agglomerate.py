@@ -3,11 +3,16 @@
 from collections.abc import Hashable
 
 from kinfold.core.errors import check_choice
+from kinfold.core.memory import require_memory
+from kinfold.core.phrases import option
 from kinfold.core.threads import threaded
+from kinfold.core.tree import MergeTree
 from kinfold.data.frames import Data, Names
 from kinfold.data.moments import Moments
+from kinfold.engines.homogeneity import merge_by_homogeneity
+from kinfold.engines.linkage import Method, link_matrix
 from kinfold.engines.nested import nest
-from kinfold.variables.tree import VariableTree
+from kinfold.variables.tree import CRITERIA, VariableTree
 
 
 def agglomerate(
@@ -27,7 +32,9 @@ def agglomerate(
     Args:
         data: A pandas frame, any frame with the Arrow interface, a 2-D array, a file's path or `Moments`.
         criterion: `correlation` is Gordon Linoff's method: the pair with the highest r² is replaced by
-            its first principal component.
+            its first principal component. `homogeneity` merges the pair that loses least of the variance
+            that first principal components explain, and takes categories too. `single`, `complete` and
+            `average` are those linkages on 1 − r².
         correlation: `pearson` or `spearman`.
         weight: The column of row weights.
         freq: The column that says how often each row occurs.
@@ -42,9 +49,27 @@ def agglomerate(
         >>> kf.agglomerate(data).cut().labels.to_dict()
         {'a': 1, 'b': 1, 'c': 2, 'd': 2}
     """
-    check_choice("criterion", criterion, ("correlation",))
+    check_choice("criterion", criterion, CRITERIA)
     with threaded(threads):
         moments = Moments.from_data(
-            data, columns=columns, exclude=exclude, correlation=correlation, weight=weight, freq=freq, missing=missing
+            data,
+            columns=columns,
+            exclude=exclude,
+            correlation=correlation,
+            weight=weight,
+            freq=freq,
+            missing=missing,
+            categories=criterion == "homogeneity",
         )
-        return VariableTree(moments, nest(moments.matrix), threads)
+        return VariableTree(moments, _merge(moments, criterion), threads, criterion)
+
+
+def _merge(moments: Moments, criterion: str) -> MergeTree:
+    if criterion == "correlation" or len(moments.names) == 1:
+        return nest(moments.matrix[: len(moments.names), : len(moments.names)])
+    remedy = f"Choose fewer with {option('columns')} or {option('exclude')}."
+    copies = 2 + bool(moments.coding.levels)
+    require_memory(8.5 * copies * moments.matrix.size, f"Merging {len(moments.names):,} variables", remedy)
+    if criterion == "homogeneity":
+        return merge_by_homogeneity(moments.analysed(), moments.coding.owners)
+    return link_matrix(1 - np.square(moments.matrix), Method[criterion.upper()])

@@ -8,15 +8,17 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from kinfold.core.arrays import EQUAL, Floats, Ints, as_floats, groups_of, spans
+from kinfold.core.arrays import Floats, Ints, as_floats, groups_of, spans
 from kinfold.core.phrases import counted
 from kinfold.core.progress import task
 from kinfold.core.threads import parallel_map, threaded
 from kinfold.data.frames import Data, Names
 from kinfold.data.moments import Moments
 from kinfold.engines.blend import blend_by_cluster
-from kinfold.engines.eigen import leading_eigenpairs
+from kinfold.engines.components import centroid_totals, second_eigenvalue
+from kinfold.engines.divide import r2_ratios, whole_r2
 from kinfold.show.sections import Result, Section, skipped_section
+from kinfold.variables.partial import Partial
 from kinfold.variables.representatives import RULES, choose_representatives
 from kinfold.variables.scorer import Scorer
 
@@ -43,8 +45,11 @@ class VariableCut(Result):
 
     fit: Fit
     codes: Ints  # each variable's cluster, from 0
-    weights: Floats  # each standardised variable's weight in its cluster's component
+    weights: Floats  # each standardised column's weight in its cluster's component
     reason: str = ""
+    covariance: bool = False
+    centroid: bool = False
+    partial: Partial | None = None
 
     @property
     def n_clusters(self) -> int:
@@ -66,31 +71,34 @@ class VariableCut(Result):
     @property
     def proportion(self) -> float:
         """The share of the variables' variance that their components explain."""
-        return float(self._own_and_next[0].mean())
+        sizes = self._sizes
+        return float(sizes.explained.sum() / sizes.variation.sum())
 
     @property
     def summary(self) -> pd.DataFrame:
         """By cluster: `members`, their `variation`, what the component has `explained` of it, that
         `proportion`, and the `second_eigenvalue`, which is large when a cluster holds more than one thing."""
-        return self._sizes().assign(second_eigenvalue=self._second_eigenvalues)
+        return self._sizes.assign(second_eigenvalue=self._second_eigenvalues)
 
     @property
     def rsquare(self) -> pd.DataFrame:
         """By variable: its `cluster`, its r² with its `own` component and with the `next` closest, and the
-        `ratio` (1 − own) / (1 − next), which is small for a variable that stands for its cluster alone."""
+        `ratio` (1 − own) / (1 − next), which is small for a variable that stands for its cluster alone.
+        For a category, r² is the correlation ratio η²."""
         return self._rsquare().sort_values("cluster", kind="stable")
 
     @property
     def scoring(self) -> pd.DataFrame:
-        """The weights that turn standardised variables into components of variance 1."""
-        scoring = np.zeros((len(self.codes), self.n_clusters))
-        scoring[np.arange(len(self.codes)), self.codes] = self.weights
-        return pd.DataFrame(scoring, self.fit.moments.names, self._score_names, copy=False)
+        """The weights that turn standardised variables into components of variance 1. A category has one
+        for each level's standardised indicator."""
+        scoring = np.zeros((len(self.weights), self.n_clusters))
+        scoring[np.arange(len(self.weights)), self._column_codes] = self.weights
+        return pd.DataFrame(scoring, self.fit.moments.column_names, self._score_names, copy=False)
 
     @property
     def structure(self) -> pd.DataFrame:
-        """Each variable's correlation with each component."""
-        structure = self._blend(self.fit.moments.matrix)
+        """Each variable's correlation with each component. For a category that is η, which has no sign."""
+        structure = self._structure(slice(0, len(self.codes)))
         return pd.DataFrame(structure, self.fit.moments.names, self._score_names, copy=False)
 
     @property
@@ -124,13 +132,14 @@ class VariableCut(Result):
 
     @property
     def scorer(self) -> Scorer:
-        columns = np.arange(len(self.codes))
-        return Scorer(self.fit.moments.coding, self._score_names, self.codes, columns, self.weights)
+        columns = np.arange(len(self.weights))
+        scorer = Scorer(self.fit.moments.coding, self._score_names, self._column_codes, columns, self.weights)
+        return self.partial.on_raw_columns(scorer) if self.partial else scorer
 
     def sections(self, kept: pd.Series | None = None, by: str = "ratio") -> list[Section]:
         """`kept` are the representatives, where they were not chosen by the default rule but `by` another."""
         kept = self.representatives() if kept is None else kept
-        names, sizes = self.fit.moments.names.to_numpy(object), self._sizes()
+        names, sizes = self.fit.moments.names.to_numpy(object), self._sizes
         others = [
             [name for name in names[members].tolist() if name != keep]
             for members, keep in zip(groups_of(self.codes), kept, strict=True)
@@ -172,19 +181,39 @@ class VariableCut(Result):
     def _score_names(self) -> list[str]:
         return [f"Clus{cluster}" for cluster in self._clusters]
 
-    def _blend(self, rows: Floats) -> Floats:
-        return blend_by_cluster(as_floats(rows), self.codes, self.weights, self.n_clusters)
+    @cached_property
+    def _column_codes(self) -> Ints:
+        return self.codes[self.fit.moments.coding.owners]
 
+    def _blend(self, rows: Floats) -> Floats:
+        return blend_by_cluster(as_floats(rows), self._column_codes, self.weights, self.n_clusters)
+
+    def _structure(self, variables: slice) -> Floats:
+        """A category's η² is the sum over its levels of (1 − π)·r²."""
+        moments = self.fit.moments
+        bounds = moments.coding.bounds[variables.start : variables.stop + 1]
+        columns, starts = slice(bounds[0], bounds[-1]), bounds[:-1] - bounds[0]
+        structure = self._blend(moments.matrix[columns])
+        if not moments.coding.levels:
+            return structure
+        ratios = np.add.reduceat(structure**2 * moments.variances()[columns, None], starts)
+        return np.where(np.diff(bounds)[:, None] > 1, np.sqrt(np.minimum(ratios, 1)), structure[starts])
+
+    @cached_property
     def _sizes(self) -> pd.DataFrame:
-        members, explained = np.bincount(self.codes), np.bincount(self.codes, self._own_and_next[0])
-        sizes = {"members": members, "variation": members * 1.0, "explained": explained}
-        return pd.DataFrame({**sizes, "proportion": explained / members}, self._clusters)
+        moments, members = self.fit.moments, np.bincount(self.codes)
+        variances = moments.variances(covariance=True) if self.covariance else np.ones(len(self.codes))
+        if self.centroid:
+            explained = centroid_totals(moments.analysed(self.covariance), self.codes) / members
+        else:
+            explained = np.bincount(self.codes, variances * self._own_and_next[0])
+        variation = np.bincount(self.codes, variances)
+        sizes = {"members": members, "variation": variation, "explained": explained}
+        return pd.DataFrame({**sizes, "proportion": explained / variation}, self._clusters)
 
     def _rsquare(self) -> pd.DataFrame:
         own, closest = self._own_and_next
-        with np.errstate(divide="ignore", invalid="ignore"):
-            ratio = np.where(own == 1, 0.0, (1 - own) / (1 - closest))
-        table = {"cluster": self.codes + 1, "own": own, "next": closest, "ratio": ratio}
+        table = {"cluster": self.codes + 1, "own": own, "next": closest, "ratio": r2_ratios(own, closest)}
         return pd.DataFrame(table, self.fit.moments.names)
 
     @cached_property
@@ -192,7 +221,7 @@ class VariableCut(Result):
         """A few variables at a time, since the whole structure can be as large as the correlation matrix."""
 
         def of(rows: slice) -> Floats:
-            squares = np.square(self._blend(self.fit.moments.matrix[rows]))
+            squares = np.square(self._structure(rows))
             at_home = np.arange(len(squares)), self.codes[rows]
             own = squares[at_home]
             squares[at_home] = np.nan
@@ -200,14 +229,14 @@ class VariableCut(Result):
 
         with threaded(self.fit.threads):
             both = np.hstack(list(parallel_map(of, spans(len(self.codes), 2**19 // len(self.codes)))))
-        return np.where(both > 1 - EQUAL, 1.0, both)
+        return whole_r2(both)
 
     @cached_property
     def _second_eigenvalues(self) -> Floats:
-        def of(members: Ints) -> float:
-            if len(members) == 1:
-                return np.nan
-            return max(leading_eigenpairs(self.fit.moments.matrix[np.ix_(members, members)], 2)[0][1], 0.0)
-
+        if self.centroid:
+            return np.full(self.n_clusters, np.nan)
+        matrix, owners = self.fit.moments.analysed(self.covariance), self.fit.moments.coding.owners
         with threaded(self.fit.threads), task("Finding second eigenvalues"):
-            return np.array([of(members) for members in groups_of(self.codes)])
+            return np.array(
+                [second_eigenvalue(matrix, columns, owners[columns]) for columns in groups_of(self._column_codes)]
+            )

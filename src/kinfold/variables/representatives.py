@@ -8,6 +8,7 @@ import pandas as pd
 from kinfold.core.arrays import Floats, Ints, spans
 from kinfold.core.errors import InputError, check_choice, check_unused
 from kinfold.core.phrases import option, quote
+from kinfold.data.categories import category_codes, find_levels
 from kinfold.data.frames import Data, Names, as_frame, as_list, check_present, one_column
 from kinfold.data.moments import Moments
 from kinfold.data.survey import survey
@@ -50,7 +51,7 @@ def choose_representatives(
 
 
 def _association(moments: Moments, data: Data, target: Hashable) -> Floats:
-    """Each variable's r² with the target, with its gaps at its mean: a few lucky rows must not win."""
+    """Each variable's r² or η² with the target, with its gaps at its mean: a few lucky rows must not win."""
     if data is None or target is None:
         raise InputError(f"{option('by', 'target')} needs {option('target')}, and the data that hold it.")
     frame = as_frame(data)
@@ -69,18 +70,18 @@ def _association(moments: Moments, data: Data, target: Hashable) -> Floats:
         sums = pair_sums(standard, outcome, RowWeights())
         spread = sums.left_squares * sums.right_squares
         association[columns] = (sums.cross**2 / np.where(spread > 0, spread, 1.0))[:, 0]
-    return association
+    return np.bincount(coding.owners, association * moments.variances())
 
 
 def _outcome(column: pd.Series) -> Floats:
     values, found = survey(column.to_frame())
     if found.kinds.get(0) == "categories" or found.is_text(0):
-        codes, levels = pd.factorize(column)
+        levels = find_levels(column)
         if len(levels) != 2:
             raise InputError(
                 f"The target {quote(column.name)} must hold numbers or two values; it has {len(levels):,}."
             )
-        return np.where(codes < 0, np.nan, codes)
+        return category_codes(column, levels)
     found.check_numbers([0], "")
     if not found.ranges.low[0] < found.ranges.high[0]:
         raise InputError(f"The target {quote(column.name)} does not vary.")

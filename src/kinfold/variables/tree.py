@@ -1,6 +1,5 @@
 """The result of merging variables, two at a time, until one is left."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,13 +12,21 @@ from kinfold.core.threads import threaded
 from kinfold.core.tree import MergeTree, number_by_first
 from kinfold.data.frames import Data
 from kinfold.data.moments import Moments
-from kinfold.engines.inertia import merges_of_one_dimension
+from kinfold.engines.components import first_eigenvalues, principal_component, principal_weights
 from kinfold.engines.nested import blends, nested_explained, nested_weights
 from kinfold.show.sections import Result, Section
 from kinfold.variables.cut import VariableCut
+from kinfold.variables.default_cut import default_stop, tree_members
 from kinfold.variables.scorer import Scorer
 
-_UNKNOWN_N = 10_000  # SAS's guess, for a matrix that comes without its number of observations
+#: The criteria, with their titles.
+CRITERIA = {
+    "correlation": "Agglomerative principal components",
+    "homogeneity": "Agglomeration by homogeneity",
+    "single": "Single linkage on 1 − r²",
+    "complete": "Complete linkage on 1 − r²",
+    "average": "Average linkage on 1 − r²",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,10 +34,13 @@ class VariableTree(Result):
     """Every merge of `agglomerate`. The component made when g clusters are left is called `CL{g}`."""
 
     moments: Moments
-    tree: MergeTree  # its heights are the signed correlations
+    tree: MergeTree  # its heights are signed correlations, losses of homogeneity, or 1 − r²
     threads: int | None = None
+    criterion: str = "correlation"
 
-    title = "Agglomerative principal components"
+    @property
+    def title(self) -> str:
+        return CRITERIA[self.criterion]
 
     @property
     def n_rows(self) -> int | None:
@@ -45,12 +55,14 @@ class VariableTree(Result):
     def history(self) -> pd.DataFrame:
         """One row for each merge, by the number of clusters that it leaves.
 
-        `left` and `right` were merged, at `r2`, into a cluster of `size` variables. All the clusters'
-        components then have `explained` this much variance, which is this `proportion` of the whole.
+        `left` and `right` were merged, at `r2` or with a `loss` of homogeneity, into a cluster of `size`
+        variables. All the clusters' components then have `explained` this much variance, which is this
+        `proportion` of the whole.
         """
         p = self.tree.n_leaves
         left, right = self._node_names[self.tree.children.T]
-        table = {"left": left, "right": right, "size": self.tree.sizes[p:], "r2": self._r2}
+        table = {"left": left, "right": right, "size": self.tree.sizes[p:]}
+        table |= {"loss": self._losses} if self.criterion == "homogeneity" else {"r2": self._r2}
         table |= {"explained": self._explained, "proportion": self._explained / p}
         return pd.DataFrame(table, pd.Index(self.tree.n_clusters, name="n_clusters"))
 
@@ -80,12 +92,18 @@ class VariableTree(Result):
 
     def transform(self, data: Data) -> pd.DataFrame:
         """Each row's score on every component, `CL1` to `CL{p-1}`."""
-        p, children = self.tree.n_leaves, self.tree.children.ravel()
-        place = self.tree.n_clusters - 1
-        sources = np.concatenate([np.arange(p), p + place])[children]
-        names = self._node_names[p:][::-1].tolist()
-        scorer = Scorer(self.moments.coding, names, place.repeat(2), sources, blends(self.tree.heights).ravel())
-        return scorer.transform(data, self.threads)
+        p, place = self.tree.n_leaves, self.tree.n_clusters - 1
+        if self.criterion == "correlation" or p == 1:
+            sources = np.concatenate([np.arange(p), p + place])[self.tree.children.ravel()]
+            terms = place.repeat(2), sources, blends(self.tree.heights).ravel()
+        else:
+            matrix, deviations = self.moments.analysed(), np.sqrt(self.moments.variances())
+            members, room = list(map(self.moments.coding.columns_of, tree_members(self.tree))), np.empty(matrix.size)
+            with threaded(self.threads):
+                weights = np.concatenate([principal_component(matrix, columns, room) for columns in members])
+            sources = np.concatenate(members)
+            terms = place.repeat(list(map(len, members))), sources, weights * deviations[sources]
+        return Scorer(self.moments.coding, self._node_names[p:][::-1].tolist(), *terms).transform(data, self.threads)
 
     def cut(
         self, n_clusters: int | None = None, *, threshold: float | None = None, proportion: float | None = None
@@ -97,13 +115,15 @@ class VariableTree(Result):
 
         Args:
             n_clusters: Exactly this many clusters.
-            threshold: Stop before the first merge whose r² is under this.
+            threshold: Stop before the first merge whose r² is under this, or whose loss is over it.
             proportion: Stop before the first merge that keeps less than this share of the variance.
         """
         check_at_most_one(n_clusters=n_clusters, threshold=threshold, proportion=proportion)
         p, reason = self.tree.n_leaves, ""
         if n_clusters is not None:
             n_merges = p - check_count("n_clusters", n_clusters, 1, p)
+        elif threshold is not None and self.criterion == "homogeneity":
+            n_merges = count_until(self._losses > check_number("threshold", threshold, 0) * (1 + EQUAL))
         elif threshold is not None:
             n_merges = _merges_above(self._r2, check_number("threshold", threshold, 0, 1))
         elif proportion is not None:
@@ -111,7 +131,11 @@ class VariableTree(Result):
         else:
             n_merges, reason = self._default_stop
         codes = number_by_first(self.tree.tops(n_merges))
-        return VariableCut(self, codes, nested_weights(self.tree, n_merges), reason)
+        if self.criterion == "correlation":
+            return VariableCut(self, codes, nested_weights(self.tree, n_merges), reason)
+        with threaded(self.threads):
+            weights = principal_weights(self.moments.analysed(), codes[self.moments.coding.owners])
+        return VariableCut(self, codes, weights * np.sqrt(self.moments.variances()), reason)
 
     def sections(self) -> list[Section]:
         return self.cut().sections()
@@ -130,7 +154,29 @@ class VariableTree(Result):
 
     @property
     def _r2(self) -> Floats:
-        return self.tree.heights**2
+        """How alike each merge's halves are."""
+        if self.criterion != "homogeneity":
+            return self.tree.heights**2 if self.criterion == "correlation" else 1 - self.tree.heights
+        # The r² at which the two components alone would reach the merged cluster's λ₁.
+        halves = self._by_node[self.tree.children]
+        return np.clip((self._by_node[self.tree.n_leaves :, None] / halves - 1).prod(axis=1), 0, 1)
+
+    @property
+    def _losses(self) -> Floats:
+        return np.where(self.tree.heights < 1e-7, 0.0, self.tree.heights)  # as in ClustOfVar
+
+    @cached_property
+    def _by_node(self) -> Floats:
+        """What each node's component explains of its variables."""
+        alone = np.ones(self.tree.n_leaves)
+        if self.criterion == "homogeneity":
+            values = alone.tolist()
+            for (left, right), loss in zip(self.tree.children.tolist(), self.tree.heights.tolist(), strict=True):
+                values.append(values[left] + values[right] - loss)
+            return np.array(values)
+        explain = nested_explained if self.criterion == "correlation" else first_eigenvalues
+        with threaded(self.threads):
+            return np.concatenate([alone, explain(self.moments.matrix, self.tree)])
 
     @cached_property
     def _node_names(self) -> np.ndarray:
@@ -140,25 +186,13 @@ class VariableTree(Result):
     @cached_property
     def _explained(self) -> Floats:
         """By all the clusters together, after each merge."""
-        p = self.tree.n_leaves
-        with threaded(self.threads):
-            by_node = np.concatenate([np.ones(p), nested_explained(self.moments.matrix, self.tree)])
+        p, by_node = self.tree.n_leaves, self._by_node
         return np.clip(p + np.cumsum(by_node[p:] - by_node[self.tree.children].sum(axis=1)), 0, p)
 
     @cached_property
     def _default_stop(self) -> tuple[int, str]:
-        chance = min(0.5, 4 * math.log(self.tree.n_leaves) / (self.moments.n or _UNKNOWN_N))
-        real = _merges_above(self._r2, chance)
         with threaded(self.threads):
-            n_merges = merges_of_one_dimension(self.moments.matrix, self.tree, real)
-        if n_merges < real:
-            return (
-                n_merges,
-                "One more merge would mix two things: it gives a cluster a second eigenvalue of 1 or more.",
-            )
-        if real < self.tree.n_merges:
-            return (real, f"The next merge has an r² of {self._r2[real]:.2g}, and chance could give {chance:.2g}.")
-        return (real, "All the variables measure one thing: their second eigenvalue is under 1." if real else "")
+            return default_stop(self.moments, self.tree, self._r2)
 
 
 def _merges_above(values: Floats, least: float) -> int:

@@ -1,0 +1,60 @@
+"""Where a tree of variables is cut when the user does not say."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from kinfold.core.arrays import EQUAL, Floats, Ints, count_until
+from kinfold.core.progress import task
+from kinfold.core.tree import MergeTree
+from kinfold.data.moments import Moments
+from kinfold.engines.components import second_eigenvalue
+from kinfold.engines.inertia import merges_of_one_dimension
+
+_UNKNOWN_N = 10_000  # SAS's guess, for a matrix that comes without its number of observations
+
+
+def default_stop(moments: Moments, tree: MergeTree, r2: Floats) -> tuple[int, str]:
+    """The number of merges to make, and why no more. `r2` says how alike each merge's two halves are."""
+    chance = _chance(moments, tree)
+    real = count_until(r2 < chance * (1 - EQUAL))
+    if moments.coding.levels:
+        n_merges = _merges_of_one_dimension_with_categories(moments, tree, real)
+    else:
+        n_merges = merges_of_one_dimension(moments.matrix, tree, real)
+    if n_merges < real:
+        return n_merges, "One more merge would mix two things: it gives a cluster a second eigenvalue of 1 or more."
+    if real < tree.n_merges:
+        return real, f"The next merge has an r² of {r2[real]:.2g}, and chance could give {chance[real]:.2g}."
+    return real, "All the variables measure one thing: their second eigenvalue is under 1." if real else ""
+
+
+def _chance(moments: Moments, tree: MergeTree) -> Floats:
+    """The r² that the closest of all pairs could reach by chance: 4·ln p / n for numbers.
+
+    A category is free to choose its levels' values. Between unrelated spaces of a and b dimensions, the
+    largest canonical correlation is about (√a + √b) / √n, so each half adds √a − 1 to 2√(ln p).
+    """
+    reach = np.full(tree.n_merges, 2 * math.sqrt(math.log(tree.n_leaves)))
+    if moments.coding.levels:
+        freedom = tree.totals(np.maximum(np.bincount(moments.coding.owners) - 2.0, 0))
+        reach += (np.sqrt(1 + freedom[tree.children]) - 1).sum(axis=1)
+    return np.minimum(0.5, reach**2 / (moments.n or _UNKNOWN_N))
+
+
+def _merges_of_one_dimension_with_categories(moments: Moments, tree: MergeTree, n_merges: int) -> int:
+    matrix, coding = moments.analysed(), moments.coding
+    with task("Choosing the cut"):
+        for merge, variables in zip(range(n_merges), tree_members(tree), strict=False):
+            columns = coding.columns_of(variables)
+            if second_eigenvalue(matrix, columns, coding.owners[columns]) >= 1 - EQUAL:
+                return merge
+    return n_merges
+
+
+def tree_members(tree: MergeTree) -> Iterator[Ints]:
+    """The variables of each merge's cluster, in rising order."""
+    order, p = tree.leaf_order(), tree.n_leaves
+    for start, size in zip(tree.starts()[p:], tree.sizes[p:], strict=True):
+        yield np.sort(order[start : start + size])

@@ -1,0 +1,106 @@
+"""The result of splitting variables: one partition for each number of clusters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from kinfold.core.arrays import Floats, Ints
+from kinfold.core.errors import InputError, check_count
+from kinfold.core.phrases import option
+from kinfold.core.threads import threaded
+from kinfold.data.moments import Moments
+from kinfold.engines.components import centroid_weights, principal_weights
+from kinfold.engines.divide import Level, Rules
+from kinfold.show.sections import Result, Section
+from kinfold.variables.cut import VariableCut
+from kinfold.variables.partial import Partial
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class VariableSplits(Result):
+    """Every level of `varclus`. The levels nest only under `hierarchy`."""
+
+    moments: Moments  # of the residuals, where columns were partialled out
+    levels: tuple[Level, ...]
+    rules: Rules
+    covariance: bool = False
+    partial: Partial | None = None
+    threads: int | None = None
+
+    @property
+    def title(self) -> str:
+        return f"Oblique {'centroid' if self.rules.centroid else 'principal'} component clusters"
+
+    @property
+    def n_rows(self) -> int | None:
+        return self.moments.n_rows
+
+    @property
+    def skipped(self) -> pd.DataFrame:
+        """The columns that were set aside, each with its `reason`."""
+        return self.moments.skipped
+
+    @property
+    def counts(self) -> range:
+        """The number of clusters at each level."""
+        first = int(self.levels[0].labels.max()) + 1
+        return range(first, first + len(self.levels))
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """One row for each number of clusters: the variance `explained` by all components, and its `proportion`;
+        the worst cluster's `min_proportion` and `max_second_eigenvalue`; the worst variable's `min_r2` and
+        `max_ratio`."""
+        explained = np.array([level.explained for level in self.levels])
+        table = {"explained": explained, "proportion": explained / self.moments.variances(self.covariance).sum()}
+        for name in "min_proportion", "max_second_eigenvalue", "min_r2", "max_ratio":
+            table[name] = np.array([getattr(level, name) for level in self.levels])
+        return pd.DataFrame(table, pd.Index(self.counts, name="n_clusters"))
+
+    def cut(self, n_clusters: int | None = None) -> VariableCut:
+        """The level with this many clusters. By default, the last."""
+        first, last = self.counts[0], self.counts[-1]
+        count = last if n_clusters is None else check_count("n_clusters", n_clusters, first, len(self.moments.names))
+        if count > last:
+            remedy = f" Use {option('max_clusters', count)}." if self._could_go_on else ""
+            raise InputError(
+                f"{option('n_clusters')} must be from {first:,} to {last:,}; got {count:,}. {self._reason}{remedy}"
+            )
+        codes = self.levels[count - first].labels.astype(np.int64)
+        reason = self._reason if n_clusters is None else ""
+        return VariableCut(
+            self, codes, self._weights(codes), reason, self.covariance, self.rules.centroid, self.partial
+        )
+
+    def sections(self) -> list[Section]:
+        return self.cut().sections()
+
+    def tree_sections(self) -> list[Section]:
+        return [Section("history", "Levels", table=self.history, preview=-10)]
+
+    def __repr__(self) -> str:
+        return f"<Splits of {self.moments.describe()}>"
+
+    def _weights(self, codes: Ints) -> Floats:
+        solve = centroid_weights if self.rules.centroid else principal_weights
+        with threaded(self.threads):
+            return solve(self.moments.analysed(self.covariance), codes) * np.sqrt(
+                self.moments.variances(self.covariance)
+            )
+
+    @property
+    def _could_go_on(self) -> bool:
+        return self.levels[-1].min_proportion < 1 - 1e-9
+
+    @property
+    def _reason(self) -> str:
+        """Why the splitting stopped."""
+        rules = self.rules
+        if not self._could_go_on:
+            return "Every component explains all of its cluster."
+        if self.counts[-1] == rules.max_clusters:
+            return f"Splitting stopped at {option('max_clusters', rules.max_clusters)}."
+        causes = [] if rules.max_eigen is None else [f"a second eigenvalue over {rules.max_eigen:g}"]
+        causes += [] if rules.proportion is None else [f"under {100 * rules.proportion:g}% of its variance explained"]
+        return f"No cluster has {' or '.join(causes)}."

@@ -1,0 +1,114 @@
+"""How well clusters of variables hold when the rows are drawn again."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kinfold.core.arrays import Floats
+from kinfold.core.errors import InputError, check_count
+from kinfold.core.phrases import option
+from kinfold.core.progress import task, watched_by
+from kinfold.core.threads import parallel_map, threaded
+from kinfold.data.frames import Data, as_frame, as_list
+from kinfold.data.measure import Plan, measure_resample, measure_table, usable_rows
+from kinfold.data.moments import Moments
+from kinfold.engines.agreement import rand_of_partitions, rand_of_trees
+from kinfold.show.sections import Section
+from kinfold.variables.agglomerate import agglomerate
+from kinfold.variables.partial import with_controls
+from kinfold.variables.splits import VariableSplits
+from kinfold.variables.varclus import varclus
+
+
+def stability(
+    data: Data, method: Callable[..., Any] = agglomerate, *, n_resamples: int = 100, seed: int = 0, **options: Any
+) -> pd.Series:
+    """Cluster bootstrap samples of the rows, and compare their clusters with those of the whole table.
+
+    Args:
+        data: A pandas frame, any frame with the Arrow interface, a 2-D array or a file's path.
+        method: `kf.agglomerate` or `kf.varclus`.
+        n_resamples: How many samples to draw.
+        seed: The seed of the draws.
+        options: The method's options.
+
+    Returns:
+        The mean adjusted Rand index by `n_clusters`: 1 where every sample gives the same clusters, and
+        about 0 where they agree only by chance. The counts run from 2 to p − 1, or to `varclus`'s last level.
+
+    Examples:
+        >>> import kinfold as kf, numpy as np
+        >>> random = np.random.default_rng(0)
+        >>> data = random.normal(size=(200, 3)).repeat(4, axis=1) + random.normal(size=(200, 12))
+        >>> int(kf.stability(data, n_resamples=20).idxmax())
+        3
+    """
+    if method not in (agglomerate, varclus):
+        raise InputError(f"{option('method')} must be kf.agglomerate or kf.varclus, with its options given beside it.")
+    if isinstance(data, Moments):
+        raise InputError("Stability draws rows again, so it needs the data, not a matrix or ready Moments.")
+    n_resamples, seed = check_count("n_resamples", n_resamples, 1), check_count("seed", seed, 0)
+    if method is varclus:
+        options |= {"seed": seed, "partial": as_list(options.get("partial"))}
+    options |= with_controls(options.get("columns"), options.get("exclude"), options.get("partial"))
+    options["categories"] = options.get("criterion") == "homogeneity"
+    plan = Plan(**{name: options.pop(name) for name in Plan._fields if name in options})
+    plan.check()
+
+    with threaded(options.pop("threads", None)):
+        table, weights = usable_rows(as_frame(data), plan)
+        whole = measure_table(table, weights, plan)
+        fit = method(Moments(*whole), **options)
+        if isinstance(fit, VariableSplits):
+            counts, compare = _against_splits(fit, options)
+        else:
+            counts = range(2, fit.tree.n_leaves)
+
+            def compare(moments: Moments) -> Floats:
+                return rand_of_trees(fit.tree, agglomerate(moments, **options).tree)[-2::-1]
+
+        def agreement(random: np.random.Generator) -> Floats:
+            with watched_by(None):
+                return compare(Moments(*measure_resample(table, weights, plan, whole, random)))
+
+        total = np.zeros(len(counts))
+        with task("Resampling", n_resamples) as advance:
+            for found in parallel_map(agreement, np.random.default_rng(seed).spawn(n_resamples if counts else 0)):
+                total += found
+                advance(1)
+    return pd.Series(total / n_resamples, pd.Index(counts, name="n_clusters"), name="adjusted_rand")
+
+
+def _against_splits(fit: VariableSplits, options: dict[str, Any]) -> tuple[range, Callable[[Moments], Floats]]:
+    """A sample is split as far as the whole table was, wherever its own stopping rule would have ended."""
+    counts, rules = range(max(fit.counts[0], 2), fit.counts[-1] + 1), fit.rules
+    limits = {"max_clusters": fit.counts[-1], "max_eigen": None, "proportion": None}
+    if rules.proportion is not None:
+        limits |= {"max_eigen": rules.max_eigen, "proportion": 1}
+
+    def compare(moments: Moments) -> Floats:
+        other = varclus(moments, **options | limits)
+        # Partialling can leave nothing of a variable in one of the two.
+        here, there = fit.moments.names.isin(other.moments.names), other.moments.names.isin(fit.moments.names)
+        places = np.array(counts) - fit.counts[0]
+        pairs = [(fit.levels[place], other.levels[min(place, len(other.levels) - 1)]) for place in places]
+        return np.array([rand_of_partitions(ours.labels[here], theirs.labels[there]) for ours, theirs in pairs])
+
+    return counts, compare
+
+
+def stability_sections(indices: pd.Series, n_clusters: int) -> list[Section]:
+    """The counts around the chosen one in a short view, and all of them in a full one."""
+    text = "The mean adjusted Rand index between the clusters of resampled rows and these: 1 is full agreement."
+    if indices.empty:
+        return [Section("stability", "Stability", "There is no count of clusters to compare.", indices.to_frame())]
+    near = indices.loc[n_clusters - 4 : n_clusters + 4]
+    if len(near) == len(indices):
+        return [Section("stability", "Stability", text, indices.to_frame())]
+    text += f" Of all counts, {indices.idxmax():,} holds best, at {indices.max():.4f}."
+    return [
+        Section("stability_nearby", "Stability", text, near.to_frame()),
+        Section("stability", "Stability of every count", table=indices.to_frame(), preview=0),
+    ]
