@@ -105,3 +105,41 @@ def test_help_imports_nothing_heavy():
     program = "import sys, kinfold.cli as c; c.main(['agglomerate', '--help']); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", program], text=True).splitlines()[-1].split()
     assert not {"numba", "pandas", "numpy"} & set(modules)
+
+
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ([], {}),
+        (["--clusters", 9], {"max_clusters": 9}),
+        (["--centroid", "--hierarchy", "--proportion", 60], {"centroid": True, "hierarchy": True, "proportion": 0.6}),
+        (
+            ["--partial", "age,debt", "--covariance", "--clusters", 4],
+            {"partial": ["age", "debt"], "covariance": True, "max_clusters": 4},
+        ),
+        (["--initial", "random", "--seed", 4], {"initial": "random", "seed": 4}),
+        (["--initial", "debt", "age"], {"initial": ["debt", "age"]}),
+        (["--initial", "debt=2", "age=1"], {"initial": ["age", "debt"]}),
+    ],
+)
+def test_varclus_flags_are_the_librarys_options(kinfold, table, flags, options):
+    document, result = kinfold("varclus", "in.csv", *flags, "--json").json, kf.varclus(table, **options)
+    pd.testing.assert_frame_equal(pd.DataFrame(document["rsquare"]).set_index("variable"), result.cut().rsquare)
+    assert_allclose([row["explained"] for row in document["history"]], result.history.explained)
+
+
+def test_out_can_hold_the_representatives(kinfold, table):
+    flags = "--target", "defaulted", "--write", "representatives", "--out", "out.csv", "--json"
+    kept = {row["keep"] for row in kinfold("varclus", "in.csv", *flags).json["clusters"]}
+    before, after = (pd.read_csv(name, dtype=str) for name in ("in.csv", "out.csv"))
+    assert set(after) == kept | {"applicant_id", "country_code", "region", "defaulted"}
+    assert after.equals(before[after.columns])
+
+
+def test_stability_is_shown_by_count(kinfold, table):
+    flags = "--criterion", "homogeneity", "--stability", "--resamples", 3
+    expected = kf.stability(table, criterion="homogeneity", n_resamples=3)
+    assert_allclose(
+        [row["adjusted_rand"] for row in kinfold("agglomerate", "in.csv", *flags, "--json").json["stability"]], expected
+    )
+    assert "adjusted Rand" in kinfold("varclus", "in.csv", *flags[2:]).out

@@ -1,7 +1,5 @@
 """VARCLUS and the homogeneity criterion, with a full eigendecomposition for every move and every pair."""
 
-from itertools import count
-
 import numpy as np
 import pandas as pd
 
@@ -64,7 +62,7 @@ def varclus(matrix, max_clusters, *, centroid=False, hierarchy=False, max_iter=1
     matrix = matrix / matrix.diagonal().mean()
     labels = np.zeros(len(matrix), int) if initial is None else np.array(initial) - 1
     among, levels = list(range(labels.max() + 1)), []
-    for k in count(labels.max() + 1):
+    for k in range(labels.max() + 1, max_clusters + 1):
         reassign(matrix, labels, among, centroid, max_iter, max_search)
         levels.append(labels + 1)
         groups = [np.flatnonzero(labels == cluster) for cluster in range(k)]
@@ -74,10 +72,11 @@ def varclus(matrix, max_clusters, *, centroid=False, hierarchy=False, max_iter=1
         else:
             needs = [np.linalg.eigvalsh(block)[-2] if len(block) > 1 else 0 for block in blocks]
         if k == max_clusters or max(needs) < TIED:
-            return levels
+            break
         chosen = first_best(needs)
         labels[groups[chosen][leaving(blocks[chosen])]] = k
         among = [chosen, k] if hierarchy else list(range(k + 1))
+    return levels
 
 
 def pcamix(column):

@@ -21,6 +21,7 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 app.command(variables.agglomerate)
+app.command(variables.varclus)
 
 # Options whose flag is not just their own name.
 _FLAGS = {"n_clusters": "--clusters", "by": "--representatives", "Moments.from_matrix": "--matrix", "n": "--rows"}

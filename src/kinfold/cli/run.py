@@ -2,9 +2,10 @@
 
 import json
 import sys
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -39,6 +40,8 @@ class Outcome(NamedTuple):
     sections: list[Section]
     #: The columns that --out adds to the job's rows.
     added: Callable[[], pd.DataFrame]
+    #: Whether --out keeps these of the input's columns. One stays if any group keeps it.
+    kept: Mapping[str, bool] = MappingProxyType({})
 
 
 def split_names(names: Iterable[str] | None, known: Iterable[Hashable] = ()) -> list[str]:
@@ -71,7 +74,9 @@ def run(
         outcomes = list(_by_group(job, by, analyse)) if by else [({}, analyse(job))]
         if output.out:
             added = pd.concat([outcome.added() for _, outcome in outcomes])
-            write_beside(file, frame, added.reindex(frame.index), output.out)
+            votes = [vote for _, outcome in outcomes for vote in outcome.kept.items()]
+            dropped = {name for name, _ in votes} - {name for name, kept in votes if kept}
+            write_beside(file, frame, added.reindex(frame.index), output.out, dropped)
     _print(outcomes, output, grouped=bool(by))
 
 

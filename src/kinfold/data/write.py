@@ -4,7 +4,7 @@ import csv
 import io
 import os
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -53,8 +53,10 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_beside(source: TextFile | Path, frame: pd.DataFrame, added: pd.DataFrame, path: Path) -> None:
-    """Write the rows of `source`, which were read as `frame`, with more columns."""
+def write_beside(
+    source: TextFile | Path, frame: pd.DataFrame, added: pd.DataFrame, path: Path, dropped: Collection[str] = ()
+) -> None:
+    """Write the rows of `source`, which were read as `frame`, with more columns and less the `dropped`."""
     as_text = path.suffix.lower() not in PARQUET
     separator, decimal, signed = "\t" if path.suffix.lower() == ".tsv" else ",", ".", False
     if isinstance(source, TextFile):
@@ -64,7 +66,7 @@ def write_beside(source: TextFile | Path, frame: pd.DataFrame, added: pd.DataFra
         if source.layout.separator != ALIGNED and path.suffix.lower() == source.path.suffix.lower():
             separator = source.layout.separator
         decimal = source.layout.decimal or "."
-    table = pa.Table.from_pandas(frame)
+    table = pa.Table.from_pandas(frame.drop(columns=list(dropped)) if dropped else frame)
     for name, column in zip(_free_names(added.columns, table.column_names), added.items(), strict=True):
         values = pa.array(column[1], from_pandas=True)
         if as_text and decimal != "." and pa.types.is_floating(values.type):

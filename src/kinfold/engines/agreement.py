@@ -10,7 +10,7 @@ from kinfold.core.tree import MergeTree
 def rand_of_partitions(first: Ints, second: Ints) -> float:
     def pairs(labels: Ints) -> float:
         sizes = np.unique(labels, return_counts=True)[1]
-        return sizes @ (sizes - 1) / 2
+        return float(sizes @ (sizes - 1) / 2)
 
     crossed = as_ints(first) * (int(second.max()) + 1) + second
     return float(_adjusted(np.array([pairs(first), pairs(second), pairs(crossed)]), len(first)))

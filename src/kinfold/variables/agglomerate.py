@@ -2,6 +2,8 @@
 
 from collections.abc import Hashable
 
+import numpy as np
+
 from kinfold.core.errors import check_choice
 from kinfold.core.memory import require_memory
 from kinfold.core.phrases import option

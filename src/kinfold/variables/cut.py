@@ -107,7 +107,7 @@ class VariableCut(Result):
         between = self._blend(self._blend(self.fit.moments.matrix).T)
         between = (between + between.T) / 2
         np.fill_diagonal(between, 1.0)
-        return pd.DataFrame(between, self._clusters, self._score_names, copy=False)
+        return pd.DataFrame(between, pd.Index(self._score_names, name="component"), self._score_names, copy=False)
 
     def representatives(
         self, by: str = "ratio", *, data: Data = None, target: Hashable = None, prefer: Names = ()
@@ -206,7 +206,7 @@ class VariableCut(Result):
         if self.centroid:
             explained = centroid_totals(moments.analysed(self.covariance), self.codes) / members
         else:
-            explained = np.bincount(self.codes, variances * self._own_and_next[0])
+            explained = as_floats(np.bincount(self.codes, variances * self._own_and_next[0]))
         variation = np.bincount(self.codes, variances)
         sizes = {"members": members, "variation": variation, "explained": explained}
         return pd.DataFrame({**sizes, "proportion": explained / variation}, self._clusters)

@@ -70,7 +70,7 @@ def _association(moments: Moments, data: Data, target: Hashable) -> Floats:
         sums = pair_sums(standard, outcome, RowWeights())
         spread = sums.left_squares * sums.right_squares
         association[columns] = (sums.cross**2 / np.where(spread > 0, spread, 1.0))[:, 0]
-    return np.bincount(coding.owners, association * moments.variances())
+    return np.add.reduceat(association * moments.variances(), coding.bounds[:-1])
 
 
 def _outcome(column: pd.Series) -> Floats:

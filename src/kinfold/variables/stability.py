@@ -84,7 +84,7 @@ def stability(
 def _against_splits(fit: VariableSplits, options: dict[str, Any]) -> tuple[range, Callable[[Moments], Floats]]:
     """A sample is split as far as the whole table was, wherever its own stopping rule would have ended."""
     counts, rules = range(max(fit.counts[0], 2), fit.counts[-1] + 1), fit.rules
-    limits = {"max_clusters": fit.counts[-1], "max_eigen": None, "proportion": None}
+    limits: dict[str, Any] = {"max_clusters": fit.counts[-1], "max_eigen": None, "proportion": None}
     if rules.proportion is not None:
         limits |= {"max_eigen": rules.max_eigen, "proportion": 1}
 
