@@ -1,5 +1,7 @@
 """Every program that kinfold is timed against. A peer that is not installed is an error, never a skip."""
 
+from importlib import import_module
+
 import numpy as np
 
 from benchmarks.measure import Peer
@@ -27,3 +29,18 @@ def _correlate_then_link(frame):
 LITERAL_RECIPE = Peer("the literal recipe in NumPy", _literal_recipe)
 CORRELATE_THEN_LINK = Peer("`np.corrcoef`, then fastcluster", _correlate_then_link)
 PANDAS_CORR = Peer("`DataFrame.corr` alone", lambda frame: frame.corr())
+
+
+def _from(module, function, **options):
+    return lambda data: getattr(import_module(module), function)(data, **options)
+
+
+def fastcluster_matrix(method):
+    return Peer("`fastcluster.linkage`", _from("fastcluster", "linkage", method=method))
+
+
+def fastcluster_vector(method):
+    return Peer("`fastcluster.linkage_vector`", _from("fastcluster", "linkage_vector", method=method))
+
+
+QUITEFASTMST = Peer("`quitefastmst.mst_euclid`", _from("quitefastmst", "mst_euclid"))

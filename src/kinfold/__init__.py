@@ -12,7 +12,12 @@ from kinfold.core.version import __version__ as __version__
 if TYPE_CHECKING:
     from kinfold.data.moments import Moments as Moments
     from kinfold.data.read import read as read
+    from kinfold.rows.cluster import cluster as cluster
+    from kinfold.rows.cut import RowCut as RowCut
     from kinfold.rows.linkage import linkage as linkage
+    from kinfold.rows.transform import distance as distance
+    from kinfold.rows.transform import standardize as standardize
+    from kinfold.rows.tree import RowTree as RowTree
     from kinfold.show.progress import show_progress as show_progress
     from kinfold.variables.agglomerate import agglomerate as agglomerate
     from kinfold.variables.cut import VariableCut as VariableCut
@@ -27,6 +32,11 @@ _HOMES = {
     "VariableSplits": "variables.splits",
     "VariableTree": "variables.tree",
     "agglomerate": "variables.agglomerate",
+    "RowCut": "rows.cut",
+    "RowTree": "rows.tree",
+    "cluster": "rows.cluster",
+    "distance": "rows.transform",
+    "standardize": "rows.transform",
     "linkage": "rows.linkage",
     "read": "data.read",
     "show_progress": "show.progress",

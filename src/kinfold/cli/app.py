@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from kinfold.cli import variables
+from kinfold.cli import rows, variables
 from kinfold.core.errors import InputError
 from kinfold.core.phrases import spelled_by
 from kinfold.core.version import __version__
@@ -22,6 +22,7 @@ app = App(
 )
 app.command(variables.agglomerate)
 app.command(variables.varclus)
+app.command(rows.cluster)
 
 # Options whose flag is not just their own name.
 _FLAGS = {"n_clusters": "--clusters", "by": "--representatives", "Moments.from_matrix": "--matrix", "n": "--rows"}
@@ -46,6 +47,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _as_flag(name: str, value: object) -> str:
+    if value == "precomputed":
+        return "--matrix"
     flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
     if value is None or value is True:
         return flag

@@ -36,9 +36,9 @@ class MergeTree:
         """The number of leaves under each node."""
         return self.totals(np.ones(self.n_leaves)).astype(np.int64)
 
-    def totals(self, values: Floats) -> Floats:
-        """The sum of the leaves' values under each node."""
-        totals = np.concatenate([as_floats(values), np.zeros(self.n_merges)])
+    def totals(self, values: Floats, added: Floats | None = None) -> Floats:
+        """For each node, the sum of the values of its leaves, and of what its merges `added`."""
+        totals = np.concatenate([as_floats(values), np.zeros(self.n_merges) if added is None else added])
         _add_upwards(as_ints(self.children), totals)
         return totals
 
@@ -65,6 +65,17 @@ class MergeTree:
         children = np.where(swap[:, None], self.children[:, ::-1], self.children)
         return MergeTree(self.n_leaves, children, self.heights)
 
+    def with_one_root(self) -> "MergeTree":
+        """A forest's roots joined one by one, largest first, at infinite height."""
+        if self.n_merges == self.n_leaves - 1:
+            return self
+        roots = np.setdiff1d(np.arange(len(self.sizes)), self.children)
+        roots = roots[np.argsort(-self.sizes[roots], kind="stable")]
+        joins = np.column_stack([np.append(roots[0], len(self.sizes) + np.arange(len(roots) - 2)), roots[1:]])
+        return MergeTree(
+            self.n_leaves, np.vstack([self.children, joins]), np.append(self.heights, [np.inf] * len(joins))
+        )
+
     def larger_first(self) -> "MergeTree":
         left, right = self.sizes[self.children].T
         return self.swapped(right > left)
@@ -80,7 +91,7 @@ def number_by_first(groups: Ints) -> Ints:
 def _add_upwards(children: Ints, totals: Floats) -> None:
     n_leaves = len(totals) - len(children)
     for merge in range(len(children)):
-        totals[n_leaves + merge] = totals[children[merge, 0]] + totals[children[merge, 1]]
+        totals[n_leaves + merge] += totals[children[merge, 0]] + totals[children[merge, 1]]
 
 
 @kernel

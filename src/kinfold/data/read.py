@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -53,6 +53,12 @@ def read(
     hints: dict[str, Any] = {"separator": separator, "decimal": decimal, "encoding": encoding, "header": header}
     file = open_file(Path(path), skip=skip, names=names, gaps=gaps, ragged=ragged, **hints)
     return read_file(file, text)
+
+
+def read_with_text(path: str | os.PathLike[str], name: Hashable) -> pd.DataFrame:
+    """`read`, with the column that names the rows exactly as it was typed."""
+    file = open_file(Path(path))
+    return read_file(file, name if isinstance(file, TextFile) and name in file.layout.names else None)
 
 
 def open_file(

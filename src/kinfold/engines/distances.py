@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from kinfold.core.arrays import Floats, spans
+from kinfold.core.arrays import Floats, Ints, as_floats, spans
+from kinfold.core.compile import kernel
 from kinfold.core.errors import InputError
 from kinfold.core.progress import task
-from kinfold.core.threads import parallel_do
+from kinfold.core.threads import parallel_do, parallel_map
 
 #: The distances from each of some points to each of some others.
 Measure = Callable[[Floats, Floats], Floats]
@@ -57,3 +58,83 @@ def measure_pairs(points: Floats, measure: Measure) -> Floats:
 
         parallel_do(fill, spans(n, int(np.clip(2**24 // (n * (v + 8)), 1, 64))))
     return condensed
+
+
+def gower(some: Floats, others: Floats, ranges: Floats) -> Floats:
+    """Gower (1971): the mean, over the columns that both rows have, of |difference| / range.
+
+    A range of 0 marks a category, which counts 1 for a mismatch. Rows that share no column give NaN.
+    """
+    return _gower(as_floats(some), as_floats(others.T), as_floats(ranges))
+
+
+@kernel
+def _gower(some: Floats, columns: Floats, ranges: Floats) -> Floats:
+    distances = np.zeros((len(some), columns.shape[1]))
+    for row in range(len(some)):
+        totals, shared = distances[row], np.zeros(columns.shape[1])
+        for column in range(len(ranges)):
+            value, others, extent = some[row, column], columns[column], ranges[column]
+            for other in range(len(others)):
+                gap = abs(value - others[other])
+                totals[other] += 0.0 if np.isnan(gap) else (gap / extent if extent else min(gap, 1.0))
+                shared[other] += 0.0 if np.isnan(gap) else 1.0
+        for other in range(len(totals)):
+            totals[other] /= shared[other]
+    return distances
+
+
+def nearest_by(measure: Measure, points: Floats, targets: Floats) -> Ints:
+    """For each point, the first of its nearest targets; -1 where no distance is defined."""
+
+    def nearest(rows: slice) -> Ints:
+        distances = measure(points[rows], targets)
+        distances[np.isnan(distances)] = np.inf
+        best = distances.argmin(axis=1)
+        advance(len(best))
+        return np.where(np.isfinite(distances[np.arange(len(best)), best]), best, -1)
+
+    with task("Finding the nearest cluster", len(points)) as advance:
+        pieces = spans(len(points), 2**21 // (len(targets) * (points.shape[1] + 8)) + 8)
+        return np.concatenate([np.empty(0, np.int64), *parallel_map(nearest, pieces)])
+
+
+def pair_means(
+    n: int, distances_from: Callable[[slice], Floats], frequencies: Floats, cost: int = 1
+) -> tuple[float, float]:
+    """The mean distance and the mean squared distance over all pairs of observations.
+
+    `distances_from` gives some rows of the full matrix, from their first one's column on.
+    """
+
+    def sums(rows: slice) -> Floats:
+        block, weights = distances_from(rows), frequencies[rows.start :]
+        corner = block[:, : len(block)]
+        corner[np.tril_indices(len(block))] = 0
+        advance(block.size)
+        return np.array([frequencies[rows] @ part @ weights for part in (block, np.square(block))])
+
+    with task("Averaging the distances", n * n / 2) as advance:
+        totals = sum(parallel_map(sums, spans(n, int(np.clip(2**24 // (n * (cost + 8)), 1, 64)))), np.zeros(2))
+    mean, mean_square = totals / (frequencies.sum() * (frequencies.sum() - 1) / 2)
+    return float(mean), float(mean_square)
+
+
+def square_rows(condensed: Floats, n: int, rows: slice, start: int = 0) -> Floats:
+    """Rows of the full matrix, from column `start` on."""
+    block = np.zeros((rows.stop - rows.start, n - start))
+    for line, row in zip(block, range(rows.start, rows.stop), strict=True):
+        earlier, after = np.arange(start, row), row * (2 * n - row - 1) // 2
+        line[: row - start] = condensed[earlier * (2 * n - earlier - 3) // 2 + row - 1]
+        line[row + 1 - start :] = condensed[after : after + n - row - 1]
+    return block
+
+
+def expand(condensed: Floats) -> Floats:
+    from scipy.spatial.distance import squareform
+
+    return squareform(condensed, checks=False)
+
+
+def condense(square: Floats) -> Floats:
+    return np.concatenate([row[place + 1 :] for place, row in enumerate(square)])

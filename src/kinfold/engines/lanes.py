@@ -102,9 +102,7 @@ def _comparison(symbol: str) -> Any:
 
 
 def _choice(symbol: str) -> Any:
-    return _lanewise(
-        lambda builder, first, second: builder.select(builder.fcmp_ordered(symbol, first, second), first, second)
-    )
+    return lambda builder, first, second: builder.select(builder.fcmp_ordered(symbol, first, second), first, second)
 
 
 def _define(symbol: Callable[..., Any], build: Callable[..., Any]) -> None:
@@ -119,10 +117,12 @@ _define(operator.add, ir.IRBuilder.fadd)
 _define(operator.sub, ir.IRBuilder.fsub)
 _define(operator.mul, ir.IRBuilder.fmul)
 _define(operator.truediv, ir.IRBuilder.fdiv)
+_define(np.minimum, _choice("<"))
+_define(np.maximum, _choice(">"))
 
 # Each is false in a lane that holds NaN.
 below, at_most, differs = _comparison("<"), _comparison("<="), _comparison("!=")
-lesser, greater = _choice("<"), _choice(">")
+greater = _lanewise(_choice(">"))
 
 
 @intrinsic

@@ -4,10 +4,9 @@
 over the one neighbour search in `search`.
 """
 
-import numpy as np
-
 from kinfold.core.arrays import Floats
 from kinfold.core.tree import MergeTree
+from kinfold.engines.distances import condense
 from kinfold.engines.linkage.choice import link_distances
 from kinfold.engines.linkage.formulas import Method, Rule
 
@@ -16,6 +15,6 @@ __all__ = ["Method", "link_matrix"]
 
 def link_matrix(distances: Floats, method: Method) -> MergeTree:
     """The tree of a square or condensed matrix, by a method that works on the distances as they are."""
-    if distances.ndim == 2:
-        distances = np.concatenate([row[place + 1 :] for place, row in enumerate(distances)])
-    return link_distances(distances, Rule(method.value, squared=False)).tree
+    return link_distances(
+        condense(distances) if distances.ndim == 2 else distances, Rule(method.value, squared=False)
+    ).tree

@@ -12,7 +12,7 @@ from kinfold.core.compile import bare_kernel, bare_step, inline
 from kinfold.core.progress import Advance, task
 from kinfold.engines.linkage import kdtree
 from kinfold.engines.linkage.descent import Neighbours, Scratch, descend
-from kinfold.engines.linkage.formulas import Method, Rule
+from kinfold.engines.linkage.formulas import Method, Rule, absorb
 from kinfold.engines.linkage.heap import Heap, pop, push
 from kinfold.engines.linkage.kdtree import START, KdTree
 from kinfold.engines.linkage.matrix import Source, link_in_order
@@ -80,8 +80,8 @@ def link_centroids(
 
 
 def _finish_on_matrix(clusters: Clusters, rule: Rule) -> Merges:
-    squares = euclidean_pairs(clusters.centres, squared=True, spreads=clusters.spreads)
-    merges, _ = link_in_order(Source.of_matrix(squares, to_square=False), rule, clusters.sizes)
+    squares = euclidean_pairs(clusters.centres, squared=True)
+    merges, _ = link_in_order(Source.of_matrix(squares, to_square=False), rule, clusters.sizes, clusters.spreads)
     if rule.reducible:
         _lift_above_children(merges, clusters.heights.copy())
     return merges.renamed(clusters.names)
@@ -164,15 +164,9 @@ def _fuse(tree: KdTree, stage: _Stage, a: int, b: int, cost: float) -> int:
     """Merge two clusters in the place of the larger, whose centre moves least, and return that place."""
     if tree.sizes[a] < tree.sizes[b]:
         a, b = b, a
-    method, size, squares = stage.rule.method, tree.sizes[a] + tree.sizes[b], 0.0
-    share = 0.5 if method == Method.MEDIAN.value else tree.sizes[b] / size
-    for axis in range(tree.points.shape[1]):
-        gap = tree.points[b, axis] - tree.points[a, axis]
-        tree.points[a, axis] += share * gap
-        squares += gap * gap
-    if method == Method.AVERAGE.value:
-        tree.spreads[a] = (1 - share) * (tree.spreads[a] + share * squares) + share * tree.spreads[b]
-    tree.sizes[a], tree.groups[b] = size, np.nan
+    method = stage.rule.method
+    absorb(method, tree.points, tree.sizes, tree.spreads, a, b)
+    tree.sizes[a], tree.groups[b] = tree.sizes[a] + tree.sizes[b], np.nan
     kdtree.publish(tree, a)
 
     merge = stage.n_merges[0]

@@ -20,6 +20,8 @@ from kinfold.engines.linkage.spanning import span_matrix, span_points
 EXACT_TIES = 2000
 #: The general engine measures points as it goes in up to so many dimensions. In more, it stores the pairs.
 _MEASURE_AS_NEEDED = 12
+#: The same for the methods with centres. SAS moves the centres, and doing so too rounds near-ties its way.
+_MOVE_CENTRES = 50
 
 LINEAR_METHODS = (
     "Ward, average, centroid, median, single and the density methods need no matrix on Euclidean coordinates."
@@ -95,13 +97,13 @@ def _link_many(points: Floats, rule: Rule, sizes: Floats | None, spreads: Floats
 
 
 def _link_generally(points: Floats, rule: Rule, sizes: Floats | None, spreads: Floats | None) -> tuple[Merges, Bools]:
-    stored = points.shape[1] > _MEASURE_AS_NEEDED or spreads is not None
+    stored = points.shape[1] > (_MOVE_CENTRES if rule.has_centroids else _MEASURE_AS_NEEDED)
     require_matrix(len(points), stored=stored)
     if stored:
-        source = Source.of_matrix(euclidean_pairs(points, squared=rule.squared, spreads=spreads), to_square=False)
+        source = Source.of_matrix(euclidean_pairs(points, squared=rule.squared), to_square=False)
     else:
-        source = Source.of_points(points)
-    return link_in_order(source, rule, sizes)
+        source = Source.of_points(near_origin(points) if rule.has_centroids else points)
+    return link_in_order(source, rule, sizes, spreads)
 
 
 def near_origin(points: Floats) -> Floats:

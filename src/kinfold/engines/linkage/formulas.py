@@ -1,10 +1,13 @@
-"""The distance between clusters, for every method. Each formula takes lanes."""
+"""The distance between clusters, for every method. Each formula takes lanes, or NumPy arrays."""
 
 from enum import IntEnum
 from typing import NamedTuple
 
+import numpy as np
+
+from kinfold.core.arrays import Floats
 from kinfold.core.compile import inline
-from kinfold.engines.lanes import Lanes, greater, lesser
+from kinfold.engines.lanes import Lanes
 
 
 class Method(IntEnum):
@@ -42,9 +45,9 @@ def updated(rule: Rule, to_k: Lanes, to_l: Lanes, k_to_l: float, n_j: Lanes, n_k
     """The distances from clusters J to the merger of K and L (Lance and Williams, 1967)."""
     method, n_m = rule.method, n_k + n_l
     if method == Method.SINGLE.value:
-        return lesser(to_k, to_l)
+        return np.minimum(to_k, to_l)
     if method == Method.COMPLETE.value:
-        return greater(to_k, to_l)
+        return np.maximum(to_k, to_l)
     if method == Method.WARD.value:
         return ((n_j + n_k) * to_k + (n_j + n_l) * to_l - n_j * k_to_l) / (n_j + n_m)
     if method == Method.AVERAGE.value or method == Method.CENTROID.value or method == Method.FLEXIBLE_AVERAGE.value:
@@ -64,3 +67,15 @@ def between(ward: bool, squares: Lanes, n_a: Lanes, n_b: Lanes, spreads: Lanes) 
     0 otherwise. The result never falls as an argument rises, so lower bounds on those give one on it.
     """
     return squares * (n_a * n_b / (n_a + n_b)) if ward else squares + spreads
+
+
+@inline
+def absorb(method: int, centres: Floats, sizes: Floats, spreads: Floats, a: int, b: int) -> None:
+    """Make cluster a's centre and spread those of its merger with b. The centre of copies stays exact."""
+    share, squares = 0.5 if method == Method.MEDIAN.value else sizes[b] / (sizes[a] + sizes[b]), 0.0
+    for axis in range(centres.shape[1]):
+        gap = centres[b, axis] - centres[a, axis]
+        centres[a, axis] += share * gap
+        squares += gap * gap
+    if method == Method.AVERAGE.value:
+        spreads[a] = (1 - share) * (spreads[a] + share * squares) + share * spreads[b]

@@ -27,7 +27,7 @@ from kinfold.engines.lanes import (
     squared_distances,
     store,
 )
-from kinfold.engines.linkage.formulas import Method, Rule, between, updated
+from kinfold.engines.linkage.formulas import Method, Rule, absorb, between, updated
 from kinfold.engines.linkage.heap import Heap, pop, push
 from kinfold.engines.linkage.merges import Merges
 from kinfold.engines.linkage.pairs import in_blocks, load_pairs, n_points_of, row_start
@@ -50,13 +50,15 @@ class Source(NamedTuple):
 
     @classmethod
     def of_points(cls, points: Floats) -> "Source":
-        return cls(np.empty(0), points, in_blocks(points), False)
+        return cls(np.empty(0), points.copy(), in_blocks(points), False)
 
 
 class _State(NamedTuple):
     n: int
     rule: Rule
     sizes: Floats
+    spreads: Floats
+    by_centres: bool  # a merger's row comes from its centre, as in SAS, and not from its halves' rows
     born: Floats  # by slot: 0 for a point, the number of the merge that made a cluster, NaN once it is vacant
     rows: Floats  # of clusters, at most half as many as points; and two more, for the points being merged
     row_of: Ints
@@ -65,7 +67,9 @@ class _State(NamedTuple):
     spare: Floats
 
 
-def link_in_order(source: Source, rule: Rule, sizes: Floats | None = None) -> tuple[Merges, Bools]:
+def link_in_order(
+    source: Source, rule: Rule, sizes: Floats | None = None, spreads: Floats | None = None
+) -> tuple[Merges, Bools]:
     """The merges, and whether each was tied with another pair."""
     n = len(source.points) or n_points_of(source.condensed)
     n_rows, width = n // 2 + 3, -(-n // WIDTH) * WIDTH
@@ -73,6 +77,8 @@ def link_in_order(source: Source, rule: Rule, sizes: Floats | None = None) -> tu
         n=n,
         rule=rule,
         sizes=padded(np.ones(n) if sizes is None else sizes, 1.0),
+        spreads=padded(np.zeros(n) if spreads is None else spreads),
+        by_centres=rule.has_centroids and len(source.points) > 0,
         born=padded(np.zeros(n), np.nan),
         rows=np.zeros((n_rows, width)),
         row_of=np.zeros(n, np.int64),
@@ -117,14 +123,13 @@ def _merge(source: Source, state: _State, heap: Heap, start: int, stop: int, mer
         a_row, b_row = _whole_row(source, state, a), _whole_row(source, state, b)
         state.born[a] = state.born[b] = np.nan
         near = cost + TIE * abs(cost)
-        best, nearest, tied = _combine(state, a, b, a_row, b_row, cost, near)
+        best, nearest, tied = _combine(source, state, a, b, a_row, b_row, cost, near)
         _bring_to_date(source, state, heap, merge, near)
         ties[merge] = tied or (heap.count[0] > 0 and heap.costs[0] <= near)
 
         state.n_rows[0] -= 1
         state.spare_rows[state.n_rows[0]] = b_row
         state.born[a], state.row_of[a] = merge + 1, a_row
-        state.sizes[a] += state.sizes[b]
         push(heap, best, a, nearest, merge + 1)
 
 
@@ -182,7 +187,8 @@ def _from_source(source: Source, state: _State, point: int, first: int) -> Lanes
 
 @inline
 def _starting_costs(state: _State, point: int, first: int, distances: Lanes) -> Lanes:
-    return between(state.rule.method == Method.WARD.value, distances, load(state.sizes, first), state.sizes[point], 0.0)
+    ward, spreads = state.rule.method == Method.WARD.value, load(state.spreads, first) + state.spreads[point]
+    return between(ward, distances, load(state.sizes, first), state.sizes[point], spreads)
 
 
 @bare_step
@@ -206,7 +212,7 @@ def _whole_row(source: Source, state: _State, slot: int) -> int:
                 distance = source.condensed[row_start(n, other) + slot]
                 row[other] = distance * distance if source.to_square else distance
                 earlier &= earlier - 1
-        for first in range(0, n if state.rule.method == Method.WARD.value else 0, WIDTH):
+        for first in range(0, n if state.rule.squared or state.rule.method == Method.WARD.value else 0, WIDTH):
             store(row, first, _starting_costs(state, slot, first, load(row, first)))
     for first in range(0, n, WIDTH):
         newer = below(born, load(state.born, first))
@@ -219,16 +225,24 @@ def _whole_row(source: Source, state: _State, slot: int) -> int:
 
 @bare_step
 def _combine(
-    state: _State, a: int, b: int, a_row: int, b_row: int, cost: float, near: float
+    source: Source, state: _State, a: int, b: int, a_row: int, b_row: int, cost: float, near: float
 ) -> tuple[float, int, bool]:
     """Write the merger's row over a's. Return its nearest cluster, and whether a or b had another one `near`."""
     to_a, to_b, sizes = state.rows[a_row], state.rows[b_row], state.sizes
-    best, nearest, tied = np.inf, a, 0
+    n_a, n_b, v = sizes[a], sizes[b], source.points.shape[1]
+    if state.by_centres:
+        absorb(state.rule.method, source.points, sizes, state.spreads, a, b)
+        for axis in range(v):
+            source.blocks[(a // WIDTH * v + axis) * WIDTH + a % WIDTH] = source.points[a, axis]
+    sizes[a], best, nearest, tied = n_a + n_b, np.inf, a, 0
     for first in range(0, state.n, WIDTH):
         present = at_most(0.0, load(state.born, first))
         if present:
             from_a, from_b = load(to_a, first), load(to_b, first)
-            costs = updated(state.rule, from_a, from_b, cost, load(sizes, first), sizes[a], sizes[b])
+            if state.by_centres:
+                costs = _starting_costs(state, a, first, _from_source(source, state, a, first))
+            else:
+                costs = updated(state.rule, from_a, from_b, cost, load(sizes, first), n_a, n_b)
             store(to_a, first, costs)
             tied |= present & (at_most(from_a, near) | at_most(from_b, near))
             best, nearest = _improve(costs, present, first, best, nearest, state.spare)

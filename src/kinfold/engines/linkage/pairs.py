@@ -8,8 +8,7 @@ from kinfold.core.arrays import Floats, spans
 from kinfold.core.compile import bare_kernel, inline
 from kinfold.core.progress import task
 from kinfold.core.threads import parallel_do
-from kinfold.engines.lanes import WIDTH, Lanes, load, padded, root, squared_distances, store
-from kinfold.engines.linkage.formulas import between
+from kinfold.engines.lanes import WIDTH, Lanes, load, root, squared_distances, store
 
 
 def n_points_of(condensed: Floats) -> int:
@@ -39,15 +38,13 @@ def in_blocks(points: Floats) -> Floats:
     return blocks.reshape(-1, WIDTH, points.shape[1]).transpose(0, 2, 1).ravel()
 
 
-def euclidean_pairs(points: Floats, *, squared: bool, spreads: Floats | None = None) -> Floats:
-    """`spreads` are added to squared distances, as average linkage does for points that stand for clusters."""
+def euclidean_pairs(points: Floats, *, squared: bool) -> Floats:
     n, v = points.shape
     blocks, condensed = in_blocks(points), np.empty(n * (n - 1) // 2)
-    extra = padded(np.zeros(n) if spreads is None else spreads)
     with task("Measuring distances", len(condensed)) as advance:
 
         def fill(rows: slice) -> None:
-            _fill(points, blocks, extra, squared, rows.start, rows.stop, condensed, np.empty(WIDTH))
+            _fill(points, blocks, squared, rows.start, rows.stop, condensed, np.empty(WIDTH))
             advance((rows.stop - rows.start) * (n - (rows.start + rows.stop + 1) / 2))
 
         parallel_do(fill, spans(n, min(max(2**16 // v, 16), 256)))
@@ -55,16 +52,7 @@ def euclidean_pairs(points: Floats, *, squared: bool, spreads: Floats | None = N
 
 
 @bare_kernel
-def _fill(
-    points: Floats,
-    blocks: Floats,
-    spreads: Floats,
-    squared: bool,
-    low: int,
-    high: int,
-    condensed: Floats,
-    spare: Floats,
-) -> None:
+def _fill(points: Floats, blocks: Floats, squared: bool, low: int, high: int, condensed: Floats, spare: Floats) -> None:
     n, v = points.shape
     stretch = WIDTH * max(1, 128 // v)  # of columns: few enough to stay in the nearest cache
     for corner in range(low // WIDTH * WIDTH, n, stretch):
@@ -72,9 +60,7 @@ def _fill(
             start = row_start(n, row)
             for first in range(max(corner, row // WIDTH * WIDTH), min(corner + stretch, n), WIDTH):
                 squares = squared_distances(blocks, first * v, WIDTH, points[row])
-                lanes = (
-                    between(False, squares, 1.0, 1.0, load(spreads, first) + spreads[row]) if squared else root(squares)
-                )
+                lanes = squares if squared else root(squares)
                 if row < first and first + WIDTH <= n:
                     store(condensed, start + first, lanes)
                 else:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from kinfold.core.arrays import Bools, Ints, spans
+from kinfold.core.arrays import Bools, Floats, Ints, spans
 from kinfold.core.threads import parallel_map
 from kinfold.engines.linkage.descent import Neighbours, Scratch, search_leaves
-from kinfold.engines.linkage.kdtree import START, STOP, KdTree
+from kinfold.engines.linkage.kdtree import START, STOP, KdTree, build, refit
 from kinfold.engines.linkage.products import search_by_products
 
 #: In so few dimensions, descent always wins.
@@ -59,3 +59,16 @@ class Search:
                 lambda piece: search_leaves(self.tree, self.ward, leaves[piece], wanted, found, Scratch.new()), pieces
             )
         )
+
+
+def nearest_points(points: Floats, targets: Floats) -> Ints:
+    """Each point's nearest target. Both go into one tree, as two groups."""
+    tree = build(np.concatenate([targets, points]))
+    wanted = tree.order >= len(targets)
+    tree.groups[: len(wanted)] = wanted
+    refit(tree)
+    found, nearest = Neighbours.none_yet(len(wanted), 1), np.empty(len(points), np.int64)
+    Search(tree).run(wanted, found)
+    places = found.places[wanted, 0]
+    nearest[tree.order[wanted] - len(targets)] = np.where(places < 0, -1, tree.order[places])
+    return nearest

@@ -1,0 +1,172 @@
+"""A partition of the rows, cut from a tree."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+
+from kinfold.core.arrays import Floats, Ints
+from kinfold.core.errors import InputError
+from kinfold.core.phrases import counted
+from kinfold.core.threads import threaded
+from kinfold.core.tree import MergeTree
+from kinfold.data.frames import Data
+from kinfold.data.screen import skipped_frame
+from kinfold.rows.assigner import Assigner, as_labels
+from kinfold.rows.profile import cluster_means, profile_of, profile_section, scale_warning
+from kinfold.rows.sample import Sample
+from kinfold.show.sections import Result, Section, skipped_section
+
+_LISTED_ROWS = 200  # up to so many rows, each cluster's members are shown
+
+
+class Fit(Protocol):
+    """What a cut needs of the result that it was cut from."""
+
+    @property
+    def sample(self) -> Sample: ...
+    @property
+    def tree(self) -> MergeTree: ...
+    @property
+    def threads(self) -> int | None: ...
+    @property
+    def title(self) -> str: ...
+    @property
+    def has_means(self) -> bool: ...
+    def tree_sections(self) -> list[Section]: ...
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RowCut(Result):
+    """Clusters of rows. As in SAS, they are numbered from 1 in the order in which their rows first merged.
+
+    Attributes:
+        reason: In words, why the cut has this many clusters, where the user did not say.
+    """
+
+    fit: Fit
+    n_merges: int
+    dock: float = 0
+    reason: str = ""
+
+    @property
+    def n_clusters(self) -> int:
+        return len(self._clusters[1]) - 1
+
+    @property
+    def n_rows(self) -> int:
+        return self.fit.sample.n_rows
+
+    @property
+    def skipped(self) -> pd.DataFrame:
+        return skipped_frame(self.fit.sample.skipped)
+
+    @property
+    def codes(self) -> Ints:
+        """The cluster of each of the tree's leaves; 0 where it is docked."""
+        return self._clusters[0]
+
+    @property
+    def nodes(self) -> Ints:
+        """The tree's node for each cluster."""
+        return self._clusters[1][1:]
+
+    @property
+    def labels(self) -> pd.Series:
+        """Each row's cluster, on the input's index. A row that was left out or docked has a gap."""
+        return as_labels(self.codes, self.fit.sample.used, self.fit.sample.index)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Each row's `name`, its `cluster`, and that cluster's name in the tree, `cluster_name`."""
+        labels, names = self.labels, self.fit.sample.names
+        with threaded(self.fit.threads):
+            table = {"name": names.of_rows(np.arange(len(labels))), "cluster": labels.array}
+            table["cluster_name"] = names.of_nodes(self._clusters[1]).take(labels.to_numpy(np.int64, na_value=0))
+        return pd.DataFrame(table, labels.index)
+
+    @property
+    def profile(self) -> pd.DataFrame:
+        """By cluster: its `size`, and each column's mean in the data's units, or its commonest level."""
+        return profile_of(self.fit.sample, self.codes, self.n_clusters)
+
+    def predict(self, data: Data) -> pd.Series:
+        """The cluster of each new row: that of the nearest mean.
+
+        Where a mean says nothing (single linkage, the density methods, a closure, other metrics), it is that
+        of the nearest training row. A training row near a border can be predicted into another cluster than
+        its own; see `agreement`. A row with a gap gets no cluster, unless the fit filled gaps.
+        """
+        return self.assigner.predict(data, self.fit.threads)
+
+    @cached_property
+    def agreement(self) -> float:
+        """The share of the training rows that `predict` puts in their own cluster."""
+        assigner, clustered = self.assigner, self.codes > 0
+        with threaded(self.fit.threads):
+            agrees = assigner.of_points(self._points[clustered]) == self.codes[clustered]
+        return float(np.average(agrees, weights=self.fit.sample.frequencies[clustered]))
+
+    @cached_property
+    def assigner(self) -> Assigner:
+        sample = self.fit.sample
+        if sample.space is None:
+            raise InputError("A matrix does not say where new rows lie. To predict, cluster the data itself.")
+        if self.fit.has_means:
+            means = cluster_means(self._points, sample.frequencies, self.codes, self.n_clusters)
+            return Assigner(sample.space, means, np.arange(1, self.n_clusters + 1), holds_rows=False)
+        return Assigner(sample.space, self._points[self.codes > 0], self.codes[self.codes > 0], holds_rows=True)
+
+    def sections(self) -> list[Section]:
+        sample, docked = self.fit.sample, int((self.codes == 0).sum())
+        left_out = len(sample.index) - sample.n_rows
+        lines = [f"{sample.describe()}, in {counted(self.n_clusters, 'cluster')}.", self.reason]
+        lines += [f"Left out, with no cluster: {counted(left_out, 'row')}."] * (left_out > 0)
+        lines += [f"Too few to be a cluster, and given none: {counted(docked, 'row')}."] * (docked > 0)
+        facts = {"n_rows": self.n_rows, "n_clusters": self.n_clusters, "rows_left_out": left_out, "rows_docked": docked}
+        agreement = ""
+        if self.fit.has_means and self.n_clusters > 1:
+            agreement = f"{self.agreement:.1%} of the rows are nearest to their own cluster's mean."
+        return [
+            Section("answer", self.fit.title, "\n".join(filter(None, lines)), facts=facts),
+            *scale_warning(sample),
+            *self.fit.tree_sections(),
+            profile_section(self.profile, agreement),
+            *self._members(),
+            skipped_section(self.skipped),
+        ]
+
+    def __repr__(self) -> str:
+        return f"<{counted(self.n_clusters, 'cluster')} of {counted(self.n_rows, 'row')}>"
+
+    @property
+    def _points(self) -> Floats:
+        assert self.fit.sample.points is not None
+        return self.fit.sample.points
+
+    @cached_property
+    def _clusters(self) -> tuple[Ints, Ints]:
+        """Each leaf's cluster, and each cluster's node. Cluster 0 is none, and its node is -1."""
+        tree = self.fit.tree
+        tops, merged = tree.tops(self.n_merges), tree.children.ravel()
+        # A leaf appears in SAS's tree data set when it merges; one that never does, at the end.
+        appears = np.arange(len(merged), len(merged) + tree.n_leaves + tree.n_merges)
+        appears[merged] = np.arange(len(merged))
+        first = np.full(len(appears), np.iinfo(np.int64).max)
+        np.minimum.at(first, tops, appears[: tree.n_leaves])
+        nodes = np.flatnonzero(np.bincount(tops, self.fit.sample.frequencies) > self.dock)
+        if len(nodes) == 0:
+            raise InputError(f"No cluster of this cut has more than {self.dock:g} rows, so all would be docked.")
+        nodes = nodes[np.argsort(first[nodes])]
+        numbers = np.zeros(len(appears), np.int64)
+        numbers[nodes] = np.arange(1, len(nodes) + 1)
+        return numbers[tops], np.append(-1, nodes)
+
+    def _members(self) -> list[Section]:
+        if self.n_rows > _LISTED_ROWS:
+            return []
+        by_cluster = self.table.groupby("cluster")
+        members = {"name": by_cluster["cluster_name"].first(), "members": by_cluster["name"].apply(list)}
+        return [Section("members", "Members", table=pd.DataFrame(members))]

@@ -1,0 +1,91 @@
+"""Standardised columns and distance matrices, as tables of their own."""
+
+from collections.abc import Hashable
+
+import pandas as pd
+
+from kinfold.core.errors import check_choice
+from kinfold.core.memory import require_memory
+from kinfold.core.threads import threaded
+from kinfold.data.frames import Data, Names, as_frame
+from kinfold.data.scaling import METHODS, fit_scaling
+from kinfold.data.screen import screen
+from kinfold.data.weights import row_weights
+from kinfold.engines.distances import expand
+from kinfold.rows.metrics import metric_name
+from kinfold.rows.sample import Plan, take_sample
+
+
+def standardize(
+    data: Data,
+    method: str = "std",
+    *,
+    freq: Hashable = None,
+    columns: Names = None,
+    exclude: Names = None,
+    threads: int | None = None,
+) -> pd.DataFrame:
+    """The table, with each column of numbers replaced by (value − location) / scale.
+
+    Gaps stay gaps. Other columns are passed through as they are: text, identifiers, and those whose scale is 0.
+
+    Args:
+        data: A pandas frame, any frame with the Arrow interface, a 2-D array or a file's path.
+        method: `std`, `range`, `maxabs` or another of the methods in the manual's table.
+        freq: The column that says how often each row occurs.
+        columns: The columns to change. By default, all that can be.
+        exclude: Columns to leave as they are.
+        threads: How many threads to use. By default, one for each core.
+
+    Examples:
+        >>> import kinfold as kf
+        >>> kf.standardize({"name": ["a", "b", "c"], "x": [2, 4, 10]}, "range").to_dict("list")
+        {'name': ['a', 'b', 'c'], 'x': [0.0, 0.25, 1.0]}
+    """
+    check_choice("method", method, METHODS)
+    with threaded(threads):
+        frame = as_frame(data)
+        weights, counts = row_weights(frame, None, freq)
+        table = screen(frame, columns=columns, exclude=exclude, reserved=[freq], for_a_matrix=None)
+        counted = table.take_rows(counts)
+        counted = counted.set_aside({column: "empty" for column, count in enumerate(counted.ranges.count) if not count})
+        kept, scaling = fit_scaling(counted, method, weights.take(counts).frequency)
+        scaled = scaling.apply(table.values[:, table.names.get_indexer(kept.names)], kept.names)
+    result = frame.copy(deep=False)
+    result.isetitem(frame.columns.get_indexer_for(kept.names), pd.DataFrame(scaled, frame.index))
+    return result
+
+
+def distance(
+    data: Data,
+    metric: str = "euclidean",
+    *,
+    id: Hashable = None,
+    standardize: str | None = None,
+    p: float | None = None,
+    missing: str = "drop",
+    columns: Names = None,
+    exclude: Names = None,
+    threads: int | None = None,
+) -> pd.DataFrame:
+    """The distance between every two rows, as a square table. Rows with gaps are left out, except by `gower`.
+
+    The options are those of `cluster`.
+
+    Examples:
+        >>> import kinfold as kf
+        >>> kf.distance({"age": [20, 40, 40], "town": ["a", "a", "b"]}, "gower")
+             OB1  OB2  OB3
+        OB1  0.0  0.5  1.0
+        OB2  0.5  0.0  0.5
+        OB3  1.0  0.5  0.0
+    """
+    with threaded(threads):
+        sample = take_sample(
+            data, Plan(columns, exclude, id, metric_name(metric, p), p, standardize, missing, for_a_matrix=None)
+        )
+        require_memory(
+            12.0 * sample.n_rows**2, f"A matrix of {sample.n_rows:,} rows", "`cluster` needs none for most methods."
+        )
+        names = pd.Index(sample.names.of_rows(sample.used))
+        return pd.DataFrame(expand(sample.distances()), names, names, copy=False)
