@@ -14,6 +14,7 @@ from rich.text import Text
 
 from kinfold.cli.options import Input, Output, Reading
 from kinfold.core.errors import InputError
+from kinfold.core.files import check_output
 from kinfold.core.phrases import listing, quote
 from kinfold.core.progress import note, task
 from kinfold.core.threads import threaded
@@ -21,7 +22,7 @@ from kinfold.data.delimited import TextFile
 from kinfold.data.frames import check_present
 from kinfold.data.identifiers import identifiers
 from kinfold.data.read import PARQUET, open_file, read_file
-from kinfold.data.write import TEXT, check_output, write_beside
+from kinfold.data.write import TEXT, write_beside
 from kinfold.show.plain import as_plain, plain
 from kinfold.show.progress import show_progress
 from kinfold.show.sections import Section
