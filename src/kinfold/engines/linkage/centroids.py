@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from kinfold.core.arrays import Bools, Floats, Ints
-from kinfold.core.compile import bare_kernel, bare_step, inline
+from kinfold.core.compile import bare_kernel, bare_step
 from kinfold.core.progress import Advance, task
 from kinfold.engines.linkage import kdtree
 from kinfold.engines.linkage.descent import Neighbours, Scratch, descend
 from kinfold.engines.linkage.formulas import Method, Rule, absorb
 from kinfold.engines.linkage.heap import Heap, pop, push
 from kinfold.engines.linkage.kdtree import START, KdTree
-from kinfold.engines.linkage.matrix import Source, link_in_order
+from kinfold.engines.linkage.matrix import link_in_order
 from kinfold.engines.linkage.merges import Merges
-from kinfold.engines.linkage.pairs import euclidean_pairs
+from kinfold.engines.linkage.pairs import Source, euclidean_pairs
 from kinfold.engines.linkage.search import Search
 
 #: Where a tree does not prune, so few clusters are finished faster on their matrix, which takes 64 MB.
@@ -30,13 +30,11 @@ class Clusters(NamedTuple):
     sizes: Floats
     spreads: Floats  # the mean squared distance from the centre under average linkage, else 0
     names: Ints  # a point of each
-    heights: Floats  # of the merge that made each
 
 
 class _Stage(NamedTuple):
     rule: Rule
     found: Neighbours
-    heights: Floats  # by place
     changed: Ints  # by place: how many of the stage's merges had been made when it last took part in one
     merges: Merges
     n_merges: Ints  # one entry
@@ -46,7 +44,7 @@ def link_centroids(
     points: Floats, sizes: Floats, spreads: Floats, rule: Rule, *, in_rounds: bool, by_products: bool | None = None
 ) -> Merges:
     """Merges in an order in which they can be made: by height only if they were not made `in_rounds`."""
-    clusters = Clusters(points, sizes, spreads, np.arange(len(points)), np.zeros(len(points)))
+    clusters = Clusters(points, sizes, spreads, np.arange(len(points)))
     parts, stalled = [], False
     with task("Merging", len(points) - 1) as advance:
         while (n := len(clusters.names)) > 1:
@@ -58,14 +56,7 @@ def link_centroids(
                 parts.append(_finish_on_matrix(clusters, rule))
                 break
             search.run(wanted, found)
-            stage = _Stage(
-                rule,
-                found,
-                clusters.heights[tree.order],
-                np.zeros(n, np.int64),
-                Merges.room_for(n),
-                np.zeros(1, np.int64),
-            )
+            stage = _Stage(rule, found, np.zeros(n, np.int64), Merges.room_for(n), np.zeros(1, np.int64))
             if in_rounds and not stalled:
                 stalled = _merge_in_rounds(search, stage, advance)
             else:
@@ -73,23 +64,19 @@ def link_centroids(
                 _merge_one_by_one(search, stage, advance)
             parts.append(stage.merges.first(stage.n_merges[0]).renamed(names))
             left = np.flatnonzero(tree.groups[:n] >= 0)
-            clusters = Clusters(
-                tree.points.take(left, axis=0), tree.sizes[left], tree.spreads[left], names[left], stage.heights[left]
-            )
+            clusters = Clusters(tree.points.take(left, axis=0), tree.sizes[left], tree.spreads[left], names[left])
     return Merges.joined(parts)
 
 
 def _finish_on_matrix(clusters: Clusters, rule: Rule) -> Merges:
     squares = euclidean_pairs(clusters.centres, squared=True)
     merges, _ = link_in_order(Source.of_matrix(squares, to_square=False), rule, clusters.sizes, clusters.spreads)
-    if rule.reducible:
-        _lift_above_children(merges, clusters.heights.copy())
     return merges.renamed(clusters.names)
 
 
 def _merge_in_rounds(search: Search, stage: _Stage, advance: Advance) -> bool:
     """Merge all mutually nearest pairs at once, again and again. Say whether the rounds stalled."""
-    n = len(stage.heights)
+    n = len(stage.changed)
     stale, wanted, poor_rounds = np.zeros(n, np.bool_), np.zeros(n, np.bool_), 0
     while True:
         merged = _merge_mutual_pairs(search.tree, stage, stale, wanted)
@@ -164,26 +151,12 @@ def _fuse(tree: KdTree, stage: _Stage, a: int, b: int, cost: float) -> int:
     """Merge two clusters in the place of the larger, whose centre moves least, and return that place."""
     if tree.sizes[a] < tree.sizes[b]:
         a, b = b, a
-    method = stage.rule.method
-    absorb(method, tree.points, tree.sizes, tree.spreads, a, b)
+    absorb(stage.rule.method, tree.points, tree.sizes, tree.spreads, a, b)
     tree.sizes[a], tree.groups[b] = tree.sizes[a] + tree.sizes[b], np.nan
     kdtree.publish(tree, a)
 
     merge = stage.n_merges[0]
     stage.n_merges[0] = stage.changed[a] = stage.changed[b] = merge + 1
     stage.merges.pairs[merge, 0], stage.merges.pairs[merge, 1] = a, b
-    stage.merges.heights[merge] = _lifted(stage.heights, a, b, cost) if method <= Method.WARD.value else cost
+    stage.merges.heights[merge] = cost
     return a
-
-
-@inline
-def _lifted(heights: Floats, a: int, b: int, cost: float) -> float:
-    """Rounding must not put a merge below one that it builds on, or sorting would swap the two."""
-    heights[a] = max(cost, heights[a], heights[b])
-    return heights[a]
-
-
-@bare_kernel
-def _lift_above_children(merges: Merges, heights: Floats) -> None:
-    for merge in range(len(merges.heights)):
-        merges.heights[merge] = _lifted(heights, merges.pairs[merge, 0], merges.pairs[merge, 1], merges.heights[merge])

@@ -11,9 +11,10 @@ from kinfold.engines.linkage import matrix
 from kinfold.engines.linkage.centroids import link_centroids
 from kinfold.engines.linkage.copies import find_copies
 from kinfold.engines.linkage.formulas import Method, Rule
-from kinfold.engines.linkage.matrix import TIE, Source, link_in_order
-from kinfold.engines.linkage.merges import Merges
-from kinfold.engines.linkage.pairs import euclidean_pairs, n_points_of
+from kinfold.engines.linkage.matrix import TIE, link_in_order
+from kinfold.engines.linkage.merges import Merges, lift_above_children
+from kinfold.engines.linkage.pairs import Source, euclidean_pairs, n_points_of
+from kinfold.engines.linkage.rewrite import link_in_rounds
 from kinfold.engines.linkage.spanning import span_matrix, span_points
 
 #: Up to so many rows, ties follow SAS's rule, which only the general engine knows.
@@ -35,6 +36,9 @@ class Engine(NamedTuple):
     in_rounds: bool | None = None
     by_products: bool | None = None
 
+    def is_general(self, n_points: int) -> bool:
+        return n_points <= EXACT_TIES if self.general is None else self.general
+
 
 class Linked(NamedTuple):
     """Heights are on the scale that the formula works on: squared if the rule is, and B under Ward."""
@@ -44,12 +48,16 @@ class Linked(NamedTuple):
 
 
 def link_distances(condensed: Floats, rule: Rule, sizes: Floats | None = None, engine: Engine | None = None) -> Linked:
-    n, general = n_points_of(condensed), (engine or Engine()).general
-    if rule.method == Method.SINGLE and not (n <= EXACT_TIES if general is None else general):
+    n = n_points_of(condensed)
+    general = (engine or Engine()).is_general(n)
+    if rule.method == Method.SINGLE and not general:
         edges = span_matrix(condensed).by_height()
         return _linked(n, Merges(edges.pairs, edges.heights**2) if rule.squared else edges)
     require_matrix(n, stored=False)
-    return _linked(n, *link_in_order(Source.of_matrix(condensed, to_square=rule.squared), rule, sizes))
+    source = Source.of_matrix(condensed, to_square=rule.squared)
+    if general or not rule.reducible:
+        return _linked(n, *link_in_order(source, rule, sizes))
+    return _linked(n, link_in_rounds(source, rule, np.ones(n) if sizes is None else sizes))
 
 
 def link_points(
@@ -58,8 +66,8 @@ def link_points(
     """Link by Euclidean distance. A point may stand for `sizes` of them, at a mean square of `spreads` from it."""
     points, engine, n = as_floats(points), engine or Engine(), len(points)
     spreads = spreads if rule.method == Method.AVERAGE and rule.squared else None
-    if n <= EXACT_TIES if engine.general is None else engine.general:
-        return _linked(n, *_link_generally(points, rule, sizes, spreads))
+    if engine.is_general(n):
+        return _linked(n, *link_in_order(_source_of(points, rule), rule, sizes, spreads))
 
     # The flexible methods count a copy each time it merges, and spreads keep copies apart.
     if rule.method < Method.FLEXIBLE and spreads is None and len((copies := find_copies(points)).distinct) < n:
@@ -79,31 +87,31 @@ def _link_many(points: Floats, rule: Rule, sizes: Floats | None, spreads: Floats
     n, v = points.shape
     if n == 1:
         return Merges.room_for(0)
+    sizes = np.ones(n) if sizes is None else sizes
     if rule.method != Method.SINGLE and not rule.has_centroids:
-        return _link_generally(points, rule, sizes, spreads)[0]
+        source = _source_of(points, rule)
+        return link_in_rounds(source, rule, sizes) if rule.reducible else link_in_order(source, rule, sizes)[0]
     require_memory(n * (40 * v + 150), f"Clustering {n:,} rows of {v:,} columns", "Use fewer rows or columns.")
     if rule.method == Method.SINGLE:
         edges = span_points(points, by_products=engine.by_products).by_height()
         return edges if rule.squared else Merges(edges.pairs, np.sqrt(edges.heights))
     merges = link_centroids(
         near_origin(points),
-        np.ones(n) if sizes is None else sizes,
+        sizes,
         np.zeros(n) if spreads is None else spreads,
         rule,
         in_rounds=rule.reducible and engine.in_rounds is not False,
         by_products=engine.by_products,
     )
-    return merges.by_height() if rule.reducible else merges
+    return lift_above_children(merges, n).by_height() if rule.reducible else merges
 
 
-def _link_generally(points: Floats, rule: Rule, sizes: Floats | None, spreads: Floats | None) -> tuple[Merges, Bools]:
+def _source_of(points: Floats, rule: Rule) -> Source:
     stored = points.shape[1] > (_MOVE_CENTRES if rule.has_centroids else _MEASURE_AS_NEEDED)
     require_matrix(len(points), stored=stored)
     if stored:
-        source = Source.of_matrix(euclidean_pairs(points, squared=rule.squared), to_square=False)
-    else:
-        source = Source.of_points(near_origin(points) if rule.has_centroids else points)
-    return link_in_order(source, rule, sizes, spreads)
+        return Source.of_matrix(euclidean_pairs(points, squared=rule.squared), to_square=False)
+    return Source.of_points(near_origin(points) if rule.has_centroids else points)
 
 
 def near_origin(points: Floats) -> Floats:

@@ -41,7 +41,7 @@ class Rule(NamedTuple):
 
 
 @inline
-def updated(rule: Rule, to_k: Lanes, to_l: Lanes, k_to_l: float, n_j: Lanes, n_k: float, n_l: float) -> Lanes:
+def updated(rule: Rule, to_k: Lanes, to_l: Lanes, k_to_l: Lanes, n_j: Lanes, n_k: Lanes, n_l: Lanes) -> Lanes:
     """The distances from clusters J to the merger of K and L (Lance and Williams, 1967)."""
     method, n_m = rule.method, n_k + n_l
     if method == Method.SINGLE.value:
@@ -50,12 +50,12 @@ def updated(rule: Rule, to_k: Lanes, to_l: Lanes, k_to_l: float, n_j: Lanes, n_k
         return np.maximum(to_k, to_l)
     if method == Method.WARD.value:
         return ((n_j + n_k) * to_k + (n_j + n_l) * to_l - n_j * k_to_l) / (n_j + n_m)
-    if method == Method.AVERAGE.value or method == Method.CENTROID.value or method == Method.FLEXIBLE_AVERAGE.value:
-        mean, overlap = (n_k * to_k + n_l * to_l) / n_m, n_k * n_l / (n_m * n_m)
-    else:
-        mean, overlap = (to_k + to_l) * 0.5, 0.25
-    if method == Method.CENTROID.value or method == Method.MEDIAN.value:
-        return mean - overlap * k_to_l
+    if method == Method.MEDIAN.value:
+        return (to_k + to_l) * 0.5 - 0.25 * k_to_l
+    by_size = method != Method.MCQUITTY.value and method != Method.FLEXIBLE.value
+    mean = (n_k * to_k + n_l * to_l) / n_m if by_size else (to_k + to_l) * 0.5
+    if method == Method.CENTROID.value:
+        return mean - n_k * n_l / (n_m * n_m) * k_to_l
     return (1 - rule.beta) * mean + rule.beta * k_to_l
 
 

@@ -1,7 +1,7 @@
 """The general engine: any update formula, on any distances, with SAS's rule for ties.
 
 A cluster sits in the slot of its first point. The distance of two points is read from the input, which is
-never copied or written, or is computed from their coordinates. Any other distance is kept in the row of
+never written, or is computed from their coordinates. Any other distance is kept in the row of
 the newer cluster, which is written once. So no column of a matrix is ever written, a cluster's candidates
 only dwindle, and its nearest one is looked for again only when its entry tops the heap.
 """
@@ -10,47 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinfold.core.arrays import Bools, Floats, Ints, as_floats, spans
+from kinfold.core.arrays import Bools, Floats, Ints, spans
 from kinfold.core.compile import bare_kernel, bare_step, inline
+from kinfold.core.memory import available_memory
 from kinfold.core.progress import task
 from kinfold.core.threads import parallel_do
-from kinfold.engines.lanes import (
-    WIDTH,
-    Lanes,
-    at_most,
-    below,
-    first_lane,
-    first_lanes,
-    load,
-    padded,
-    root,
-    squared_distances,
-    store,
-)
+from kinfold.engines.lanes import WIDTH, Lanes, at_most, below, first_lane, first_lanes, load, padded, store
 from kinfold.engines.linkage.formulas import Method, Rule, absorb, between, updated
 from kinfold.engines.linkage.heap import Heap, pop, push
 from kinfold.engines.linkage.merges import Merges
-from kinfold.engines.linkage.pairs import in_blocks, load_pairs, n_points_of, row_start
+from kinfold.engines.linkage.pairs import Source, distances_from, improve, transposed
 
 #: SAS flags a merge when another pair is this close to it, relatively.
 TIE = 1e-9
-
-
-class Source(NamedTuple):
-    """Where the distances between points come from: `condensed`, or `points` if there are any."""
-
-    condensed: Floats
-    points: Floats
-    blocks: Floats
-    to_square: bool  # the condensed distances are yet to be squared
-
-    @classmethod
-    def of_matrix(cls, condensed: Floats, *, to_square: bool) -> "Source":
-        return cls(as_floats(condensed), np.empty((0, 0)), np.empty(0), to_square)
-
-    @classmethod
-    def of_points(cls, points: Floats) -> "Source":
-        return cls(np.empty(0), points.copy(), in_blocks(points), False)
 
 
 class _State(NamedTuple):
@@ -58,9 +30,11 @@ class _State(NamedTuple):
     rule: Rule
     sizes: Floats
     spreads: Floats
+    weighs_sizes: bool  # the source's distances are yet to become Ward's costs
     by_centres: bool  # a merger's row comes from its centre, as in SAS, and not from its halves' rows
     born: Floats  # by slot: 0 for a point, the number of the merge that made a cluster, NaN once it is vacant
     rows: Floats  # of clusters, at most half as many as points; and two more, for the points being merged
+    lower: Floats  # the input transposed, or nothing
     row_of: Ints
     spare_rows: Ints  # a stack, whose top is at `n_rows`
     n_rows: Ints  # one entry
@@ -68,19 +42,21 @@ class _State(NamedTuple):
 
 
 def link_in_order(
-    source: Source, rule: Rule, sizes: Floats | None = None, spreads: Floats | None = None
+    source: Source, rule: Rule, sizes: Floats | None = None, spreads: Floats | None = None, *, started: bool = False
 ) -> tuple[Merges, Bools]:
-    """The merges, and whether each was tied with another pair."""
-    n = len(source.points) or n_points_of(source.condensed)
+    """The merges, and whether each was tied with another pair. A `started` source already holds the method's costs."""
+    n = len(source.starts)
     n_rows, width = n // 2 + 3, -(-n // WIDTH) * WIDTH
     state = _State(
         n=n,
         rule=rule,
         sizes=padded(np.ones(n) if sizes is None else sizes, 1.0),
         spreads=padded(np.zeros(n) if spreads is None else spreads),
+        weighs_sizes=rule.method == Method.WARD and not started,
         by_centres=rule.has_centroids and len(source.points) > 0,
         born=padded(np.zeros(n), np.nan),
         rows=np.zeros((n_rows, width)),
+        lower=transposed(source) if _transposing_pays(source) else np.empty(0),
         row_of=np.zeros(n, np.int64),
         spare_rows=np.arange(n_rows),
         n_rows=np.zeros(1, np.int64),
@@ -104,6 +80,12 @@ def link_in_order(
 def bytes_needed(n_points: int) -> float:
     """At worst, beside the input. A row is touched only while its cluster lasts."""
     return 4.0 * n_points**2
+
+
+def _transposing_pays(source: Source) -> bool:
+    """Reading a large input by columns is most of the work. A transposed copy spares it, where there is room."""
+    n = len(source.starts)
+    return len(source.points) == 0 and n > 2500 and available_memory() > 3 * bytes_needed(n)
 
 
 @bare_kernel
@@ -158,37 +140,17 @@ def _nearest(source: Source, state: _State, slot: int) -> tuple[float, int]:
             if born:
                 costs = load(state.rows[state.row_of[slot]], first)
             else:
-                costs = _starting_costs(state, slot, first, _from_source(source, state, slot, first))
-            best, nearest = _improve(costs, candidates, first, best, nearest, state.spare)
+                costs = _starting_costs(
+                    state, slot, first, distances_from(source, state.rule.squared, slot, first, state.spare)
+                )
+            best, nearest = improve(costs, candidates, first, best, nearest, state.spare)
     return best, nearest
-
-
-@inline
-def _improve(costs: Lanes, candidates: int, first: int, best: float, nearest: int, spare: Floats) -> tuple[float, int]:
-    candidates &= below(costs, best)
-    if candidates:
-        store(spare, 0, costs)
-    while candidates:
-        lane = first_lane(candidates)
-        best, nearest = spare[lane], first + lane
-        candidates &= below(costs, best)
-    return best, nearest
-
-
-@inline
-def _from_source(source: Source, state: _State, point: int, first: int) -> Lanes:
-    """From a point to 32 others. In a condensed matrix, only the lanes after the point are right."""
-    if len(source.points):
-        squares = squared_distances(source.blocks, first * source.points.shape[1], WIDTH, source.points[point])
-        return squares if state.rule.squared else root(squares)
-    distances = load_pairs(source.condensed, row_start(state.n, point) + first, state.spare)
-    return distances * distances if source.to_square else distances
 
 
 @inline
 def _starting_costs(state: _State, point: int, first: int, distances: Lanes) -> Lanes:
-    ward, spreads = state.rule.method == Method.WARD.value, load(state.spreads, first) + state.spreads[point]
-    return between(ward, distances, load(state.sizes, first), state.sizes[point], spreads)
+    spreads = load(state.spreads, first) + state.spreads[point]
+    return between(state.weighs_sizes, distances, load(state.sizes, first), state.sizes[point], spreads)
 
 
 @bare_step
@@ -202,18 +164,7 @@ def _whole_row(source: Source, state: _State, slot: int) -> int:
         state.n_rows[0] += 1
     row = state.rows[home]
     if not born:
-        after = 0 if len(source.points) else slot // WIDTH * WIDTH
-        for first in range(after, n, WIDTH):
-            store(row, first, _from_source(source, state, slot, first))
-        for first in range(0, 0 if len(source.points) else slot, WIDTH):
-            earlier = at_most(load(state.born, first), 0.0) & first_lanes(slot - first)
-            while earlier:
-                other = first + first_lane(earlier)
-                distance = source.condensed[row_start(n, other) + slot]
-                row[other] = distance * distance if source.to_square else distance
-                earlier &= earlier - 1
-        for first in range(0, n if state.rule.squared or state.rule.method == Method.WARD.value else 0, WIDTH):
-            store(row, first, _starting_costs(state, slot, first, load(row, first)))
+        _row_of_point(source, state, slot, row)
     for first in range(0, n, WIDTH):
         newer = below(born, load(state.born, first))
         while newer:
@@ -221,6 +172,26 @@ def _whole_row(source: Source, state: _State, slot: int) -> int:
             row[other] = state.rows[state.row_of[other], slot]
             newer &= newer - 1
     return home
+
+
+@bare_step
+def _row_of_point(source: Source, state: _State, point: int, row: Floats) -> None:
+    after = 0 if len(source.points) else point // WIDTH * WIDTH
+    for first in range(after, state.n, WIDTH):
+        store(row, first, distances_from(source, state.rule.squared, point, first, state.spare))
+    for first in range(0, 0 if len(source.points) else point, WIDTH):
+        if len(state.lower) and first < after:
+            distances = load(state.lower, point * (point - 1) // 2 + first)
+            store(row, first, distances * distances if source.to_square else distances)
+            continue
+        earlier = at_most(load(state.born, first), 0.0) & first_lanes(point - first)
+        while earlier:
+            other = first + first_lane(earlier)
+            distance = source.condensed[source.starts[other] + point]
+            row[other] = distance * distance if source.to_square else distance
+            earlier &= earlier - 1
+    for first in range(0, state.n if state.rule.squared or state.weighs_sizes else 0, WIDTH):
+        store(row, first, _starting_costs(state, point, first, load(row, first)))
 
 
 @bare_step
@@ -240,10 +211,12 @@ def _combine(
         if present:
             from_a, from_b = load(to_a, first), load(to_b, first)
             if state.by_centres:
-                costs = _starting_costs(state, a, first, _from_source(source, state, a, first))
+                costs = _starting_costs(
+                    state, a, first, distances_from(source, state.rule.squared, a, first, state.spare)
+                )
             else:
                 costs = updated(state.rule, from_a, from_b, cost, load(sizes, first), n_a, n_b)
             store(to_a, first, costs)
             tied |= present & (at_most(from_a, near) | at_most(from_b, near))
-            best, nearest = _improve(costs, present, first, best, nearest, state.spare)
+            best, nearest = improve(costs, present, first, best, nearest, state.spare)
     return best, nearest, tied != 0

@@ -62,3 +62,17 @@ def _number_nodes(pairs: Ints, parents: Ints, nodes: Ints, children: Ints) -> No
         left, right = min(a, b), max(a, b)
         children[merge, 0], children[merge, 1] = nodes[left], nodes[right]
         parents[right], nodes[left] = left, len(parents) + merge
+
+
+def lift_above_children(merges: Merges, n_points: int) -> Merges:
+    """Rounding must not leave a merge below one that it builds on, or sorting would swap the two."""
+    _lift(merges.pairs, merges.heights, np.full(n_points, -np.inf))
+    return merges
+
+
+@bare_kernel
+def _lift(pairs: Ints, heights: Floats, tops: Floats) -> None:
+    """Engines go on naming a cluster by one of the two points that named its halves."""
+    for merge in range(len(heights)):
+        a, b = pairs[merge, 0], pairs[merge, 1]
+        tops[a] = tops[b] = heights[merge] = max(heights[merge], tops[a], tops[b])

@@ -1,24 +1,75 @@
 """Distances of all pairs of points, in SciPy's condensed order: each point against those after it."""
 
 import math
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from kinfold.core.arrays import Floats, spans
+from kinfold.core.arrays import Floats, Ints, as_floats, spans
 from kinfold.core.compile import bare_kernel, inline
 from kinfold.core.progress import task
 from kinfold.core.threads import parallel_do
-from kinfold.engines.lanes import WIDTH, Lanes, load, root, squared_distances, store
+from kinfold.engines.lanes import WIDTH, Lanes, below, first_lane, load, root, squared_distances, store
 
 
 def n_points_of(condensed: Floats) -> int:
     return (1 + math.isqrt(1 + 8 * len(condensed))) // 2
 
 
+def row_starts(n_points: int) -> Ints:
+    """The pair (i, j), for j above i, stands at row i's entry plus j."""
+    rows = np.arange(n_points)
+    return rows * (2 * n_points - rows - 3) // 2 - 1
+
+
+def triangle_pieces(n_points: int) -> list[slice]:
+    """Stretches of rows that hold about as many pairs each."""
+    count = min(8 + n_points**2 // 2**27, 1 + n_points**2 // 2**18)
+    bounds = np.unique(np.round(n_points * (1 - np.sqrt(np.linspace(0, 1, count + 1)))).astype(int))
+    return [slice(start, stop) for start, stop in pairwise(bounds.tolist())]
+
+
+class Source(NamedTuple):
+    """Where the distances between points come from: `condensed`, or `points` if there are any."""
+
+    condensed: Floats
+    starts: Ints
+    points: Floats
+    blocks: Floats
+    to_square: bool  # the condensed distances are yet to be squared
+
+    @classmethod
+    def of_matrix(cls, condensed: Floats, to_square: bool, starts: Ints | None = None) -> "Source":
+        starts = row_starts(n_points_of(condensed)) if starts is None else starts
+        return cls(as_floats(condensed), starts, np.empty((0, 0)), np.empty(0), to_square)
+
+    @classmethod
+    def of_points(cls, points: Floats) -> "Source":
+        return cls(np.empty(0), np.zeros(len(points), np.int64), points.copy(), in_blocks(points), False)
+
+
 @inline
-def row_start(n_points: int, row: int) -> int:
-    """The pair (row, j), for j above `row`, stands at this place plus j."""
-    return ((row * (2 * n_points - row - 3)) >> 1) - 1
+def distances_from(source: Source, squared: bool, point: int, first: int, spare: Floats) -> Lanes:
+    """From a point to a block of 32. In a condensed matrix, only the lanes after the point are right."""
+    if len(source.points):
+        squares = squared_distances(source.blocks, first * source.points.shape[1], WIDTH, source.points[point])
+        return squares if squared else root(squares)
+    distances = load_pairs(source.condensed, source.starts[point] + first, spare)
+    return distances * distances if source.to_square else distances
+
+
+@inline
+def improve(costs: Lanes, candidates: int, first: int, best: float, nearest: int, spare: Floats) -> tuple[float, int]:
+    """The least cost so far and the first point that has it, after looking at the candidate lanes."""
+    candidates &= below(costs, best)
+    if candidates:
+        store(spare, 0, costs)
+    while candidates:
+        lane = first_lane(candidates)
+        best, nearest = spare[lane], first + lane
+        candidates &= below(costs, best)
+    return best, nearest
 
 
 @inline
@@ -57,7 +108,7 @@ def _fill(points: Floats, blocks: Floats, squared: bool, low: int, high: int, co
     stretch = WIDTH * max(1, 128 // v)  # of columns: few enough to stay in the nearest cache
     for corner in range(low // WIDTH * WIDTH, n, stretch):
         for row in range(low, high):
-            start = row_start(n, row)
+            start = row * (2 * n - row - 3) // 2 - 1
             for first in range(max(corner, row // WIDTH * WIDTH), min(corner + stretch, n), WIDTH):
                 squares = squared_distances(blocks, first * v, WIDTH, points[row])
                 lanes = squares if squared else root(squares)
@@ -67,3 +118,20 @@ def _fill(points: Floats, blocks: Floats, squared: bool, low: int, high: int, co
                     store(spare, 0, lanes)
                     for column in range(max(first, row + 1), min(first + WIDTH, n)):
                         condensed[start + column] = spare[column - first]
+
+
+def transposed(source: Source) -> Floats:
+    """The other triangle of a condensed matrix: each point against those before it, from i(i − 1)/2."""
+    n = len(source.starts)
+    lower = np.empty(n * (n - 1) // 2 + WIDTH)
+    parallel_do(lambda rows: _transpose(source.condensed, source.starts, rows.start, rows.stop, lower), spans(n, 256))
+    return lower
+
+
+@bare_kernel
+def _transpose(condensed: Floats, starts: Ints, low: int, high: int, lower: Floats) -> None:
+    for corner in range(0, high, 64):  # few enough source rows for their lines to stay in the cache
+        for row in range(max(low, corner), high):
+            target = lower[row * (row - 1) // 2 :]
+            for column in range(np.uint64(corner), np.uint64(min(corner + 64, row))):
+                target[column] = condensed[np.uint64(starts[column] + row)]

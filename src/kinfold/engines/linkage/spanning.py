@@ -4,7 +4,6 @@ Ties need no rule: a cycle among the chosen edges is all of one length, so any e
 """
 
 from collections.abc import Callable
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from kinfold.engines.lanes import WIDTH, below, differs, first_lane, first_lanes
 from kinfold.engines.linkage import kdtree
 from kinfold.engines.linkage.descent import Neighbours
 from kinfold.engines.linkage.merges import Merges, find
-from kinfold.engines.linkage.pairs import load_pairs, n_points_of, row_start
+from kinfold.engines.linkage.pairs import load_pairs, n_points_of, row_starts, triangle_pieces
 from kinfold.engines.linkage.search import FEW_DIMENSIONS, Search
 
 
@@ -63,17 +62,17 @@ def span_points(points: Floats, *, by_products: bool | None = None) -> Merges:
 def span_matrix(condensed: Floats) -> Merges:
     """The edges, unsorted. Each round reads the matrix once, row by row."""
     n, condensed = n_points_of(condensed), as_floats(condensed)
-    bounds = np.unique(np.round(n * (1 - np.sqrt(np.linspace(0, 1, 9 + len(condensed) // 2**27)))).astype(int))
+    starts = row_starts(n)
 
     def find_exits(groups: Ints, exits: _Exits) -> None:
         marks = padded(groups.astype(np.float64))
 
-        def nearest_in(rows: tuple[int, int]) -> Neighbours:
+        def nearest_in(rows: slice) -> Neighbours:
             found = Neighbours.none_yet(n + WIDTH, 1)
-            _read_rows(condensed, n, marks, *rows, found, np.empty(WIDTH))
+            _read_rows(condensed, starts, marks, rows.start, rows.stop, found, np.empty(WIDTH))
             return found
 
-        for found in parallel_map(nearest_in, pairwise(bounds)):
+        for found in parallel_map(nearest_in, triangle_pieces(n)):
             _offer_finds(groups, found, np.ones(n, np.bool_), exits)
 
     return _boruvka(n, find_exits)
@@ -158,11 +157,11 @@ def _offer_finds(groups: Ints, outside: Neighbours, wanted: Bools, exits: _Exits
 
 @bare_kernel
 def _read_rows(
-    condensed: Floats, n: int, groups: Floats, low: int, high: int, found: Neighbours, spare: Floats
+    condensed: Floats, starts: Ints, groups: Floats, low: int, high: int, found: Neighbours, spare: Floats
 ) -> None:
-    costs, places = found.costs, found.places
+    costs, places, n = found.costs, found.places, len(starts)
     for row in range(low, high):
-        start = row_start(n, row)
+        start = starts[row]
         for first in range(row + 1, n, WIDTH):
             distances = load_pairs(condensed, start + first, spare)
             nearer = below(distances, costs[row, 0]) | below(distances, load(costs, first))
