@@ -8,6 +8,7 @@ from kinfold.core.arrays import EQUAL, Bools, Floats, Ints
 from kinfold.core.progress import task
 from kinfold.core.threads import stop_if_abandoned
 from kinfold.engines.eigen import leading_eigenpairs
+from kinfold.engines.low_rank import low_rank_factor
 from kinfold.engines.quartimax import split_in_two
 from kinfold.engines.reassign import (
     LEAST_GAIN,
@@ -50,13 +51,14 @@ class Level(NamedTuple):
     split_by_eigenvalue: bool
 
 
-def divide(matrix: Floats, labels: Ints, rules: Rules, unit: float = 1.0) -> list[Level]:
+def divide(matrix: Floats, labels: Ints, rules: Rules, unit: float, n_rows: int | None) -> list[Level]:
     """Every solution, from the clusters in `labels` on. A label of -1 is a variable that joins the nearest.
 
     The matrix is in units of `unit`, so that its mean variance is 1. The rules and the levels are not.
     """
     count = int(labels.max()) + 1
-    state = new_clusters(matrix, labels, rules.max_clusters, centroid=rules.centroid)
+    factor = low_rank_factor(matrix, None if rules.centroid else n_rows)
+    state = new_clusters(matrix, factor, labels, rules.max_clusters, centroid=rules.centroid)
     allowed, levels = np.ones(rules.max_clusters, bool), []
     if (waiting := labels < 0).any():
         _update(state, count)
@@ -81,7 +83,7 @@ def _update(state: Clusters, count: int, *, second: bool = False) -> None:
     due = state.stale[:count] | ~state.exact[:count] if second and not state.centroid else state.stale[:count]
     for cluster in due.nonzero()[0].tolist():
         stop_if_abandoned()
-        refresh(state, cluster, second)
+        refresh(state, cluster, second, -1)
 
 
 def _move(state: Clusters, variables: Ints, targets: Ints) -> None:
@@ -152,8 +154,8 @@ def _search(state: Clusters, count: int, allowed: Bools) -> bool:
             # Losing a member cannot raise λ₂. Gaining one can, and a bound near λ₁ would reject nothing.
             loose = ceiling > (state.ceiling[target] + state.explained[target]) / 2
             state.ceiling[target] = ceiling
-            refresh(state, home, False)
-            refresh(state, target, bool(loose))
+            refresh(state, home, False, variable)
+            refresh(state, target, bool(loose), variable)
             variable, moved = variable + 1, True
     return moved
 

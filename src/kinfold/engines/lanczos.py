@@ -58,7 +58,7 @@ def leading(block: Floats, vector: Floats, known: Floats, tolerance: float) -> f
     basis = np.empty((longest + 1, size))  # row 0 is the known vector
     work = np.empty((4, longest))
     diagonal, links, weights = work[0], work[1], work[2]
-    _normalise(vector)
+    normalise(vector)
     noise, shake = 12345 + len(known), _JITTER / np.sqrt(size) / 2**30
     for i in range(size):
         trace += block[i, i]
@@ -71,7 +71,7 @@ def leading(block: Floats, vector: Floats, known: Floats, tolerance: float) -> f
         rest = vector
         _orthogonalise(rest, basis[:1])
         _orthogonalise(rest, basis[:1])
-        length, count = _normalise(rest), 0
+        length, count = normalise(rest), 0
         while count < longest and not converged:
             count += 1
             newest, previous = basis[count], basis[count - 1]
@@ -82,7 +82,7 @@ def leading(block: Floats, vector: Floats, known: Floats, tolerance: float) -> f
             for i in range(size):
                 rest[i] -= own * newest[i] + (length * previous[i] if count > 1 else 0.0)
             _orthogonalise(rest, basis[: count + 1])
-            links[count - 1] = length = _normalise(rest)
+            links[count - 1] = length = normalise(rest)
             exhausted = length <= 1e-14 * trace or count + min(len(known), 1) == size
             if exhausted or count == longest or count % 3 == 0:
                 value = _top_of_tridiagonal(diagonal[:count], links, weights, work[3], trace)
@@ -101,7 +101,7 @@ def _add(target: Floats, weight: float, source: Floats) -> None:
 
 
 @step
-def _normalise(vector: Floats) -> float:
+def normalise(vector: Floats) -> float:
     length = np.sqrt(np.dot(vector, vector))
     scale = 1 / length if length > 0 else 0.0
     for i in range(len(vector)):
@@ -147,5 +147,5 @@ def _top_of_tridiagonal(diagonal: Floats, links: Floats, vector: Floats, inverse
         vector[size - 1] *= inverses[size - 1]
         for i in range(size - 2, -1, -1):
             vector[i] = (vector[i] + links[i] * vector[i + 1]) * inverses[i]
-        _normalise(vector[:size])
+        normalise(vector[:size])
     return value - fall

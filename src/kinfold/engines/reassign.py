@@ -14,7 +14,8 @@ import numpy as np
 
 from kinfold.core.arrays import EQUAL, Bools, Floats, Ints, as_floats
 from kinfold.core.compile import kernel, step
-from kinfold.engines.lanczos import FOR_VALUE, FOR_VECTOR, gather, leading, pick, put, top_of_two
+from kinfold.engines.lanczos import FOR_VALUE, FOR_VECTOR, pick, put, top_of_two
+from kinfold.engines.low_rank import leading_of_reduced, reduced
 
 #: A move must gain more than this, and gains closer than this are tied. The mean variance is 1.
 LEAST_GAIN = 1e-10
@@ -24,6 +25,7 @@ _BUDGET = 4e6
 
 class Clusters(NamedTuple):
     matrix: Floats
+    factor: Floats  # F with F·Fᵀ = S, where S has a low rank; else it has no column
     centroid: bool
     room: Floats  # for one cluster's block
     clock: Ints  # one entry: the number of changes so far
@@ -50,11 +52,12 @@ class Clusters(NamedTuple):
     norms: Floats
 
 
-def new_clusters(matrix: Floats, labels: Ints, most: int, *, centroid: bool) -> Clusters:
+def new_clusters(matrix: Floats, factor: Floats, labels: Ints, most: int, *, centroid: bool) -> Clusters:
     """Clusters that are yet to be refreshed, with room for `most`."""
     p = len(matrix)
     return Clusters(
         matrix=as_floats(matrix),
+        factor=as_floats(factor),
         centroid=centroid,
         room=np.empty(p * p),
         clock=np.zeros(1, np.int64),
@@ -80,10 +83,13 @@ def new_clusters(matrix: Floats, labels: Ints, most: int, *, centroid: bool) -> 
 
 
 @kernel
-def refresh(state: Clusters, cluster: int, with_second: bool) -> None:
-    """Bring a cluster up to date: its component if it is stale, and its second eigenpair if asked."""
+def refresh(state: Clusters, cluster: int, with_second: bool, moved: int) -> None:
+    """Bring a cluster up to date: its component if it is stale, and its second eigenpair if asked.
+
+    `moved` is the one variable that has joined or left since the last time, or else -1.
+    """
     members = _members(state.labels, cluster, -1)
-    block, size = gather(state.matrix, members, state.room), len(members)
+    (block, rows), size = reduced(state.matrix, state.factor, members, state.room), len(members)
     first = pick(state.first, members)
     if state.stale[cluster]:
         if state.centroid:
@@ -93,9 +99,17 @@ def refresh(state: Clusters, cluster: int, with_second: bool) -> None:
             cancelled = abs(explained) <= EQUAL * block[0, 0]
             state.explained[cluster] = 0.0 if cancelled else explained
         else:
-            state.explained[cluster] = leading(block, first, first[:0], FOR_VECTOR)
+            state.explained[cluster] = leading_of_reduced(block, rows, first, first[:0], FOR_VECTOR)
         put(state.first, members, first)
-        _project(state.matrix, members, first, state.covariances[cluster], state.norms[cluster])
+        covariances, norms = state.covariances[cluster], state.norms[cluster]
+        if len(rows) and moved >= 0:
+            through_factor, row = np.dot(state.factor, np.dot(first, rows)), state.matrix[moved]
+            way = 1.0 if state.labels[moved] == cluster else -1.0
+            for variable in range(len(row)):
+                covariances[variable] = through_factor[variable]
+                norms[variable] += way * row[variable] * row[variable]
+        else:
+            _project(state.matrix, members, first, covariances, norms)
         state.sizes[cluster], state.stale[cluster], state.exact[cluster] = size, False, False
         state.clock[0] += 1
         state.changed_at[cluster] = state.clock[0]
@@ -107,7 +121,7 @@ def refresh(state: Clusters, cluster: int, with_second: bool) -> None:
                 break
     if with_second and not state.centroid:
         second = pick(state.second, members)
-        state.ceiling[cluster] = leading(block, second, first, FOR_VECTOR) if size > 1 else 0.0
+        state.ceiling[cluster] = leading_of_reduced(block, rows, second, first, FOR_VECTOR) if size > 1 else 0.0
         state.exact[cluster] = True
         put(state.second, members, second)
 
@@ -217,7 +231,8 @@ def _explained_after(state: Clusters, cluster: int, toggled: int) -> float:
     for i in range(len(members)):
         if members[i] == toggled:
             guess[i] = state.covariances[cluster, toggled] / state.explained[cluster]
-    return leading(gather(state.matrix, members, state.room), guess, guess[:0], FOR_VALUE)
+    block, rows = reduced(state.matrix, state.factor, members, state.room)
+    return leading_of_reduced(block, rows, guess, guess[:0], FOR_VALUE)
 
 
 @step

@@ -105,5 +105,5 @@ def varclus(
                 max_eigen = unit if max_clusters is None else 0.0
         passes = 1000 // p if max_search is None and p <= 1000 else max_search
         rules = Rules(most, max_eigen, proportion, max_iter, passes, bool(centroid), bool(hierarchy))
-        levels = divide(matrix, labels, rules, unit)
+        levels = divide(matrix, labels, rules, unit, moments.n_rows)
         return VariableSplits(moments, tuple(levels), rules, bool(covariance), adjustment, threads)
