@@ -26,8 +26,17 @@ def _correlate_then_link(frame):
     return fastcluster.linkage(distances, "average", preserve_input=False)
 
 
+def _varclushi(frame):
+    from varclushi import VarClusHi  # the module of fast-varclushi
+
+    fit = VarClusHi(frame)
+    fit.varclus()
+    return fit.info
+
+
 LITERAL_RECIPE = Peer("the literal recipe in NumPy", _literal_recipe)
 CORRELATE_THEN_LINK = Peer("`np.corrcoef`, then fastcluster", _correlate_then_link)
+VARCLUSHI = Peer("fast-varclushi", _varclushi)
 PANDAS_CORR = Peer("`DataFrame.corr` alone", lambda frame: frame.corr())
 
 
