@@ -83,7 +83,13 @@ def varclus_cases():
     # These are too large for the peer.
     for p, kind in (2000, "factors"), (5000, "factors"), (1000, "noise"), (2000, "one factor"):
         name = f"varclus, 5,000 × {p:,}" + f", {kind}" * (kind != "factors")
-        yield Case(name, partial(variables, 5000, p, kind), varclus, Peer("our own `agglomerate`", agglomerate), true_eigenvalues)
+        yield Case(
+            name,
+            partial(variables, 5000, p, kind),
+            varclus,
+            Peer("our own `agglomerate`", agglomerate),
+            true_eigenvalues,
+        )
     name, own_varclus = "agglomerate by homogeneity, 2,000 × 1,000", Peer("our own `varclus`", varclus)
     yield Case(name, partial(variables, 2000, 1000), homogeneity, own_varclus, about_as_homogeneous, 0.5)
 

@@ -48,6 +48,14 @@ def test_large_clusters_too(noise):
     assert levels(result) == plain_levels(result, 4)
 
 
+@pytest.mark.parametrize(("n_rows", "gaps"), [(3, 0), (5, 0), (12, 0), (12, 0.05)])
+def test_far_more_columns_than_rows(n_rows, gaps):
+    result = kf.varclus(blanked(factors(0, n_rows, 50, 4), gaps), max_clusters=7)
+    assert levels(result) == plain_levels(result, 7)
+    seconds = [result.cut(count).summary.second_eigenvalue.max() for count in result.counts]
+    assert_allclose(result.history.max_second_eigenvalue, seconds)
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_no_move_is_left_on_tied_data(seed):
     result = kf.varclus(with_ties(seed), max_clusters=5)

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinfold.core.arrays import EQUAL, Bools, Floats, Ints
+from kinfold.core.arrays import EQUAL, Bools, Floats, Ints, as_ints
 from kinfold.core.progress import task
 from kinfold.core.threads import stop_if_abandoned
 from kinfold.engines.eigen import leading_eigenpairs
-from kinfold.engines.low_rank import low_rank_factor
+from kinfold.engines.low_rank import new_low_rank, transfer
 from kinfold.engines.quartimax import split_in_two
 from kinfold.engines.reassign import (
     LEAST_GAIN,
@@ -55,10 +55,12 @@ def divide(matrix: Floats, labels: Ints, rules: Rules, unit: float, n_rows: int 
     """Every solution, from the clusters in `labels` on. A label of -1 is a variable that joins the nearest.
 
     The matrix is in units of `unit`, so that its mean variance is 1. The rules and the levels are not.
+    `n_rows` bounds its rank, where that is known.
     """
     count = int(labels.max()) + 1
-    factor = low_rank_factor(matrix, None if rules.centroid else n_rows)
-    state = new_clusters(matrix, factor, labels, rules.max_clusters, centroid=rules.centroid)
+    low = new_low_rank(matrix, None if rules.centroid else n_rows, rules.max_clusters)
+    state = new_clusters(matrix, low, rules.max_clusters, centroid=rules.centroid)
+    _move(state, np.flatnonzero(labels >= 0), as_ints(labels[labels >= 0]))
     allowed, levels = np.ones(rules.max_clusters, bool), []
     if (waiting := labels < 0).any():
         _update(state, count)
@@ -83,11 +85,14 @@ def _update(state: Clusters, count: int, *, second: bool = False) -> None:
     due = state.stale[:count] | ~state.exact[:count] if second and not state.centroid else state.stale[:count]
     for cluster in due.nonzero()[0].tolist():
         stop_if_abandoned()
-        refresh(state, cluster, second, -1)
+        refresh(state, cluster, second)
 
 
 def _move(state: Clusters, variables: Ints, targets: Ints) -> None:
     homes = state.labels[variables]
+    if len(state.low.grams):
+        transfer(state.low, state.matrix, state.norms, variables, homes, -1.0)
+        transfer(state.low, state.matrix, state.norms, variables, targets, 1.0)
     state.stale[homes[homes >= 0]] = state.stale[targets] = True
     state.labels[variables], state.rival[variables] = targets, -1
     state.first[variables] = state.second[variables] = 0
@@ -148,14 +153,12 @@ def _search(state: Clusters, count: int, allowed: Bools) -> bool:
         variable, target = next_move(state, count, variable, allowed)
         if target >= 0:
             home, ceiling = int(state.labels[variable]), ceiling_after_joining(state, target, variable)
-            state.labels[variable], state.rival[variable] = target, -1
-            state.first[variable] = state.second[variable] = 0
-            state.stale[home] = state.stale[target] = True
+            _move(state, np.array([variable]), np.array([target]))
             # Losing a member cannot raise λ₂. Gaining one can, and a bound near λ₁ would reject nothing.
             loose = ceiling > (state.ceiling[target] + state.explained[target]) / 2
             state.ceiling[target] = ceiling
-            refresh(state, home, False, variable)
-            refresh(state, target, bool(loose), variable)
+            refresh(state, home, False)
+            refresh(state, target, bool(loose))
             variable, moved = variable + 1, True
     return moved
 

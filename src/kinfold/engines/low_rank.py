@@ -1,16 +1,34 @@
 """A table with far more columns than rows has S = F·Fᵀ, with few columns in F.
 
-A large cluster's block then has the eigenvalues of the small matrix FᵀF over its members.
+A large cluster's block then has the eigenvalues of the small matrix FᵀF over its members, which a move
+changes by one row's outer product.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from kinfold.core.arrays import Floats, Ints
-from kinfold.core.compile import step
-from kinfold.engines.lanczos import gather, leading, normalise
+from kinfold.core.arrays import Floats, Ints, as_floats
+from kinfold.core.compile import kernel, step
 
 
-def low_rank_factor(matrix: Floats, rank: int | None) -> Floats:
+class LowRank(NamedTuple):
+    """Only the first clusters have a place here, so that it is never larger than S. Often none has."""
+
+    factor: Floats
+    grams: Floats  # by cluster: FᵀF
+    directions: Floats  # by cluster: the first two eigenvectors of that
+
+
+def new_low_rank(matrix: Floats, rank: int | None, n_clusters: int) -> LowRank:
+    """For clusters that have no members yet."""
+    factor = as_floats(_factor(matrix, rank))
+    p, rank = factor.shape
+    places = min(n_clusters, (p // rank) ** 2) if rank > 1 else 0
+    return LowRank(factor, np.zeros((places, rank, rank)), np.zeros((places, 2, rank)))
+
+
+def _factor(matrix: Floats, rank: int | None) -> Floats:
     """F, by Cholesky's method with pivots. It has no column unless `rank` is low and F gives the matrix back.
 
     Pairwise correlations have a higher rank than their table has rows.
@@ -30,29 +48,25 @@ def low_rank_factor(matrix: Floats, rank: int | None) -> Floats:
     return columns[: count if exact else 0].T
 
 
-@step
-def reduced(matrix: Floats, factor: Floats, members: Ints, room: Floats) -> tuple[Floats, Floats]:
-    """FᵀF and the members' rows of F, where that is much smaller. Otherwise their block, and no rows."""
-    rank = factor.shape[1]
-    if rank < 2 or len(members) < 2 * rank:
-        return gather(matrix, members, room), np.empty((0, rank))
-    rows = room[: len(members) * rank].reshape(len(members), rank)
-    for i in range(len(members)):
-        source, target = factor[members[i]], rows[i]
-        for j in range(rank):
-            target[j] = source[j]
-    return np.dot(rows.T, rows), rows
+@kernel
+def transfer(low: LowRank, matrix: Floats, norms: Floats, variables: Ints, clusters: Ints, way: float) -> None:
+    """Count variables into (+1) or out of (−1) their clusters' matrices and squared norms."""
+    for i in range(len(variables)):
+        if 0 <= clusters[i] < len(low.grams):
+            add_outer(low.grams[clusters[i]], way, low.factor[variables[i]])
+            row, norm = matrix[variables[i]], norms[clusters[i]]
+            for j in range(len(row)):
+                norm[j] += way * row[j] * row[j]
 
 
 @step
-def leading_of_reduced(block: Floats, rows: Floats, vector: Floats, known: Floats, tolerance: float) -> float:
-    """`leading`, for what `reduced` gave. The vectors are those of the members either way."""
-    if len(rows) == 0:
-        return leading(block, vector, known, tolerance)
-    small, small_known = np.dot(vector, rows), np.dot(known, rows) if len(known) else known
-    if len(known):
-        normalise(small_known)
-    value = leading(block, small, small_known, tolerance)
-    np.dot(rows, small, vector)
-    normalise(vector)
-    return value
+def is_quicker(low: LowRank, cluster: int, size: int) -> bool:
+    return cluster < len(low.grams) and 3 * size > 2 * low.factor.shape[1]
+
+
+@step
+def add_outer(gram: Floats, way: float, row: Floats) -> None:
+    for i in range(len(row)):
+        target, weight = gram[i], way * row[i]
+        for j in range(len(row)):
+            target[j] += weight * row[j]

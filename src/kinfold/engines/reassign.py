@@ -14,8 +14,8 @@ import numpy as np
 
 from kinfold.core.arrays import EQUAL, Bools, Floats, Ints, as_floats
 from kinfold.core.compile import kernel, step
-from kinfold.engines.lanczos import FOR_VALUE, FOR_VECTOR, pick, put, top_of_two
-from kinfold.engines.low_rank import leading_of_reduced, reduced
+from kinfold.engines.lanczos import FOR_VALUE, FOR_VECTOR, gather, leading, pick, put, top_of_two
+from kinfold.engines.low_rank import LowRank, add_outer, is_quicker
 
 #: A move must gain more than this, and gains closer than this are tied. The mean variance is 1.
 LEAST_GAIN = 1e-10
@@ -25,7 +25,7 @@ _BUDGET = 4e6
 
 class Clusters(NamedTuple):
     matrix: Floats
-    factor: Floats  # F with F·Fᵀ = S, where S has a low rank; else it has no column
+    low: LowRank
     centroid: bool
     room: Floats  # for one cluster's block
     clock: Ints  # one entry: the number of changes so far
@@ -52,17 +52,17 @@ class Clusters(NamedTuple):
     norms: Floats
 
 
-def new_clusters(matrix: Floats, factor: Floats, labels: Ints, most: int, *, centroid: bool) -> Clusters:
-    """Clusters that are yet to be refreshed, with room for `most`."""
+def new_clusters(matrix: Floats, low: LowRank, most: int, *, centroid: bool) -> Clusters:
+    """Room for `most` clusters, which no variable has joined yet."""
     p = len(matrix)
     return Clusters(
         matrix=as_floats(matrix),
-        factor=as_floats(factor),
+        low=low,
         centroid=centroid,
         room=np.empty(p * p),
         clock=np.zeros(1, np.int64),
         variances=matrix.diagonal().copy(),
-        labels=labels.astype(np.int64),
+        labels=np.full(p, -1),
         first=np.zeros(p),
         second=np.zeros(p),
         own=np.zeros(p),
@@ -78,38 +78,40 @@ def new_clusters(matrix: Floats, factor: Floats, labels: Ints, most: int, *, cen
         changed_at=np.zeros(most, np.int64),
         recent=np.arange(most),
         covariances=np.empty((most, p)),
-        norms=np.empty((most, p)),
+        norms=np.zeros((most, p)),
     )
 
 
 @kernel
-def refresh(state: Clusters, cluster: int, with_second: bool, moved: int) -> None:
-    """Bring a cluster up to date: its component if it is stale, and its second eigenpair if asked.
+def refresh(state: Clusters, cluster: int, with_second: bool) -> None:
+    """Bring a cluster up to date: its component if it is stale, and its second eigenpair if asked."""
+    members, low, covariances = _members(state.labels, cluster, -1), state.low, state.covariances[cluster]
+    size = len(members)
+    reduced = is_quicker(low, cluster, size)
+    if reduced:
+        block, first, second = low.grams[cluster], low.directions[cluster, 0], low.directions[cluster, 1]
+    else:
+        block = gather(state.matrix, members, state.room)
+        first, second = pick(state.first, members), pick(state.second, members)
 
-    `moved` is the one variable that has joined or left since the last time, or else -1.
-    """
-    members = _members(state.labels, cluster, -1)
-    (block, rows), size = reduced(state.matrix, state.factor, members, state.room), len(members)
-    first = pick(state.first, members)
     if state.stale[cluster]:
         if state.centroid:
             for i in range(size):
                 first[i] = 1 / np.sqrt(size)
             explained = np.dot(first, np.dot(block, first))
-            cancelled = abs(explained) <= EQUAL * block[0, 0]
-            state.explained[cluster] = 0.0 if cancelled else explained
+            explained = 0.0 if abs(explained) <= EQUAL * block[0, 0] else explained  # the members cancel
         else:
-            state.explained[cluster] = leading_of_reduced(block, rows, first, first[:0], FOR_VECTOR)
-        put(state.first, members, first)
-        covariances, norms = state.covariances[cluster], state.norms[cluster]
-        if len(rows) and moved >= 0:
-            through_factor, row = np.dot(state.factor, np.dot(first, rows)), state.matrix[moved]
-            way = 1.0 if state.labels[moved] == cluster else -1.0
-            for variable in range(len(row)):
-                covariances[variable] = through_factor[variable]
-                norms[variable] += way * row[variable] * row[variable]
+            explained = leading(block, first, first[:0], FOR_VECTOR)
+        state.explained[cluster] = explained
+        if reduced:
+            along, length = np.dot(low.factor, first), np.sqrt(explained)
+            for variable in range(len(along)):
+                covariances[variable] = along[variable] * length
+            for variable in members:
+                state.first[variable] = along[variable] / length
         else:
-            _project(state.matrix, members, first, covariances, norms)
+            put(state.first, members, first)
+            _project(state.matrix, members, first, covariances, state.norms[cluster])
         state.sizes[cluster], state.stale[cluster], state.exact[cluster] = size, False, False
         state.clock[0] += 1
         state.changed_at[cluster] = state.clock[0]
@@ -120,10 +122,13 @@ def refresh(state: Clusters, cluster: int, with_second: bool, moved: int) -> Non
             if carried == cluster:
                 break
     if with_second and not state.centroid:
-        second = pick(state.second, members)
-        state.ceiling[cluster] = leading_of_reduced(block, rows, second, first, FOR_VECTOR) if size > 1 else 0.0
-        state.exact[cluster] = True
-        put(state.second, members, second)
+        value = leading(block, second, first, FOR_VECTOR) if size > 1 else 0.0
+        state.ceiling[cluster], state.exact[cluster] = value, True
+        for i, variable in enumerate(members):
+            if reduced:
+                state.second[variable] = np.dot(low.factor[variable], second) / np.sqrt(value) if value > 0 else 0.0
+            else:
+                state.second[variable] = second[i]
 
 
 @kernel
@@ -156,6 +161,7 @@ def next_move(state: Clusters, count: int, start: int, allowed: Bools) -> tuple[
     """
     labels, sizes, explained, ceiling, recent = state.labels, state.sizes, state.explained, state.ceiling, state.recent
     covariances, norms, changed_at, work = state.covariances, state.norms, state.changed_at, 0.0
+    hopeful = np.empty(count, np.int64)
     for variable in range(start, len(labels)):
         home, since, variance = labels[variable], state.searched_at[variable], state.variances[variable]
         if work > _BUDGET:
@@ -163,33 +169,43 @@ def next_move(state: Clusters, count: int, start: int, allowed: Bools) -> tuple[
         if sizes[home] == 1 or not allowed[home]:
             continue
         since = -1 if changed_at[home] > since else since
-        state.searched_at[variable], solved = state.clock[0], state.centroid
+        state.searched_at[variable] = state.clock[0]
         if state.centroid:
             loss = -_centroid_change(explained[home], sizes[home], covariances[home, variable], variance, -1.0)
         else:
             share = state.first[variable] ** 2
             loss = _least_loss(explained[home], ceiling[home], share, variance, norms[home, variable])
 
-        target, best = -1, 0.0
+        n_hopeful = 0
         for place in range(count):
             cluster = recent[place]
             if changed_at[cluster] <= since:
                 break
-            if cluster == home or not allowed[cluster]:
-                continue
+            if cluster != home and allowed[cluster]:
+                bounds = explained[cluster], ceiling[cluster], covariances[cluster, variable], norms[cluster, variable]
+                if state.centroid or _could_gain(loss + LEAST_GAIN, variance, bounds):
+                    hopeful[n_hopeful] = cluster
+                    n_hopeful += 1
+        if n_hopeful == 0:
+            continue
+        if not state.centroid:
+            target = _sure_target(state, variable, hopeful[:n_hopeful])
+            if target >= 0:
+                return variable, target
+            loss = explained[home] - _explained_after(state, home, variable)
+            work += sizes[home] ** 2
+
+        target, best = -1, 0.0
+        for cluster in hopeful[:n_hopeful]:
             top, covariance = explained[cluster], covariances[cluster, variable]
             needed = max(best + (-LEAST_GAIN if cluster < target else LEAST_GAIN), LEAST_GAIN)
             if state.centroid:
                 gain = _centroid_change(top, sizes[cluster], covariance, variance, 1.0)
-            else:
-                bounds = ceiling[cluster], covariance * covariance, norms[cluster, variable], variance
-                if not solved and _could_gain(loss + needed, top, *bounds):
-                    loss, solved = explained[home] - _explained_after(state, home, variable), True
-                    work += sizes[home] ** 2
-                if not _could_gain(loss + needed, top, *bounds):
-                    continue
+            elif _could_gain(loss + needed, variance, (top, ceiling[cluster], covariance, norms[cluster, variable])):
                 gain = _explained_after(state, cluster, variable) - top
                 work += sizes[cluster] ** 2
+            else:
+                continue
             if gain - loss > needed:
                 target, best = cluster, gain - loss
         if target >= 0:
@@ -225,14 +241,45 @@ def _project(matrix: Floats, members: Ints, weights: Floats, covariances: Floats
 
 
 @step
+def _sure_target(state: Clusters, variable: int, hopeful: Ints) -> int:
+    """The best move, where the bounds alone prove it; else -1.
+
+    A cluster gains at least what the variable adds to its present component, and the variable's home loses
+    at most what it would by keeping the others' present weights.
+    """
+    explained, covariances, variance = state.explained, state.covariances, state.variances[variable]
+    target, gain = -1, 0.0
+    for cluster in hopeful:
+        least = top_of_two(explained[cluster], variance, covariances[cluster, variable] ** 2) - explained[cluster]
+        if least > gain:
+            target, gain = cluster, least
+    share = state.first[variable] ** 2
+    if share > 0.9 or gain <= share * (explained[state.labels[variable]] - variance) / (1 - share) + 2 * LEAST_GAIN:
+        return -1
+    for cluster in hopeful:
+        bounds = (
+            explained[cluster],
+            state.ceiling[cluster],
+            covariances[cluster, variable],
+            state.norms[cluster, variable],
+        )
+        if cluster != target and _could_gain(gain - LEAST_GAIN, variance, bounds):
+            return -1
+    return target
+
+
+@step
 def _explained_after(state: Clusters, cluster: int, toggled: int) -> float:
+    if is_quicker(state.low, cluster, state.sizes[cluster]):
+        gram, guess = state.low.grams[cluster].copy(), state.low.directions[cluster, 0].copy()
+        add_outer(gram, -1.0 if state.labels[toggled] == cluster else 1.0, state.low.factor[toggled])
+        return leading(gram, guess, guess[:0], FOR_VALUE)
     members = _members(state.labels, cluster, toggled)
     guess = pick(state.first, members)
     for i in range(len(members)):
         if members[i] == toggled:
             guess[i] = state.covariances[cluster, toggled] / state.explained[cluster]
-    block, rows = reduced(state.matrix, state.factor, members, state.room)
-    return leading_of_reduced(block, rows, guess, guess[:0], FOR_VALUE)
+    return leading(gather(state.matrix, members, state.room), guess, guess[:0], FOR_VALUE)
 
 
 @step
@@ -242,12 +289,13 @@ def _centroid_change(explained: float, size: int, covariance: float, variance: f
 
 
 @step
-def _could_gain(gain: float, top: float, ceiling: float, along: float, norm: float, variance: float) -> bool:
+def _could_gain(gain: float, variance: float, bounds: tuple[float, float, float, float]) -> bool:
     """A new member makes λ₁ the root μ of μ − variance = Σ (its covariance with vᵢ)² / (μ − λᵢ).
 
     Raising every lesser λᵢ to the ceiling can only raise that root.
     """
-    root = top + gain - LEAST_GAIN / 2
+    top, ceiling, covariance, norm = bounds
+    root, along = top + gain - LEAST_GAIN / 2, covariance * covariance
     return root - variance <= along / (root - top) + max(norm - along, 0.0) / (root - min(ceiling, top))
 
 

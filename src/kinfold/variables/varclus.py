@@ -91,7 +91,7 @@ def varclus(
         p = len(moments.names)
         most = min(max_clusters or p, p)
         remedy = f"Choose fewer with {option('columns')}, or set {option('max_clusters')}."
-        require_memory(8 * p * (p * (1 + covariance) + 2 * most), f"Splitting {p:,} variables", remedy)
+        require_memory(8 * p * (2 * (p + most)), f"Splitting {p:,} variables", remedy)
         unit = float(moments.variances(covariance).mean())
         matrix = moments.analysed(covariance) / unit if covariance else moments.matrix
         labels = starting_labels(moments, matrix, initial, min_clusters, seed)
@@ -105,5 +105,6 @@ def varclus(
                 max_eigen = unit if max_clusters is None else 0.0
         passes = 1000 // p if max_search is None and p <= 1000 else max_search
         rules = Rules(most, max_eigen, proportion, max_iter, passes, bool(centroid), bool(hierarchy))
-        levels = divide(matrix, labels, rules, unit, moments.n_rows)
+        # Running sums over a factor would lose the small variances beside the large.
+        levels = divide(matrix, labels, rules, unit, None if covariance else moments.n_rows)
         return VariableSplits(moments, tuple(levels), rules, bool(covariance), adjustment, threads)
