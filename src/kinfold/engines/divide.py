@@ -8,17 +8,10 @@ from kinfold.core.arrays import EQUAL, Bools, Floats, Ints, as_ints
 from kinfold.core.progress import task
 from kinfold.core.threads import stop_if_abandoned
 from kinfold.engines.eigen import leading_eigenpairs
+from kinfold.engines.gains import LEAST_GAIN
 from kinfold.engines.low_rank import new_low_rank, transfer
 from kinfold.engines.quartimax import split_in_two
-from kinfold.engines.reassign import (
-    LEAST_GAIN,
-    Clusters,
-    ceiling_after_joining,
-    compare,
-    new_clusters,
-    next_move,
-    refresh,
-)
+from kinfold.engines.reassign import Clusters, ceiling_after_joining, compare, new_clusters, next_move, refresh
 
 # A second eigenvalue under this share of the first is 0: the cluster holds copies of one variable.
 _ROUNDING = 2e-14

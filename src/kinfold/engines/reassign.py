@@ -14,13 +14,13 @@ import numpy as np
 
 from kinfold.core.arrays import EQUAL, Bools, Floats, Ints, as_floats
 from kinfold.core.compile import kernel, step
+from kinfold.engines.gains import LEAST_GAIN, centroid_change, could_gain, least_loss, resolvent_is_under
 from kinfold.engines.lanczos import FOR_VALUE, FOR_VECTOR, gather, leading, pick, put, top_of_two
 from kinfold.engines.low_rank import LowRank, add_outer, is_quicker
 
-#: A move must gain more than this, and gains closer than this are tied. The mean variance is 1.
-LEAST_GAIN = 1e-10
 #: A call returns to Python after about this much work, counted in the cells of the blocks that it solves.
 _BUDGET = 4e6
+_LARGE = 24
 
 
 class Clusters(NamedTuple):
@@ -171,10 +171,10 @@ def next_move(state: Clusters, count: int, start: int, allowed: Bools) -> tuple[
         since = -1 if changed_at[home] > since else since
         state.searched_at[variable] = state.clock[0]
         if state.centroid:
-            loss = -_centroid_change(explained[home], sizes[home], covariances[home, variable], variance, -1.0)
+            loss = -centroid_change(explained[home], sizes[home], covariances[home, variable], variance, -1.0)
         else:
             share = state.first[variable] ** 2
-            loss = _least_loss(explained[home], ceiling[home], share, variance, norms[home, variable])
+            loss = least_loss(explained[home], ceiling[home], share, variance, norms[home, variable])
 
         n_hopeful = 0
         for place in range(count):
@@ -183,7 +183,7 @@ def next_move(state: Clusters, count: int, start: int, allowed: Bools) -> tuple[
                 break
             if cluster != home and allowed[cluster]:
                 bounds = explained[cluster], ceiling[cluster], covariances[cluster, variable], norms[cluster, variable]
-                if state.centroid or _could_gain(loss + LEAST_GAIN, variance, bounds):
+                if state.centroid or could_gain(loss + LEAST_GAIN, variance, bounds):
                     hopeful[n_hopeful] = cluster
                     n_hopeful += 1
         if n_hopeful == 0:
@@ -192,6 +192,11 @@ def next_move(state: Clusters, count: int, start: int, allowed: Bools) -> tuple[
             target = _sure_target(state, variable, hopeful[:n_hopeful])
             if target >= 0:
                 return variable, target
+            while n_hopeful and _falls_short(state, hopeful[n_hopeful - 1], variable, loss + LEAST_GAIN):
+                n_hopeful -= 1
+                work += sizes[hopeful[n_hopeful]] ** 2 / 8
+            if n_hopeful == 0:
+                continue
             loss = explained[home] - _explained_after(state, home, variable)
             work += sizes[home] ** 2
 
@@ -200,10 +205,12 @@ def next_move(state: Clusters, count: int, start: int, allowed: Bools) -> tuple[
             top, covariance = explained[cluster], covariances[cluster, variable]
             needed = max(best + (-LEAST_GAIN if cluster < target else LEAST_GAIN), LEAST_GAIN)
             if state.centroid:
-                gain = _centroid_change(top, sizes[cluster], covariance, variance, 1.0)
-            elif _could_gain(loss + needed, variance, (top, ceiling[cluster], covariance, norms[cluster, variable])):
-                gain = _explained_after(state, cluster, variable) - top
+                gain = centroid_change(top, sizes[cluster], covariance, variance, 1.0)
+            elif could_gain(loss + needed, variance, (top, ceiling[cluster], covariance, norms[cluster, variable])):
                 work += sizes[cluster] ** 2
+                if _falls_short(state, cluster, variable, loss + needed):
+                    continue
+                gain = _explained_after(state, cluster, variable) - top
             else:
                 continue
             if gain - loss > needed:
@@ -263,9 +270,24 @@ def _sure_target(state: Clusters, variable: int, hopeful: Ints) -> int:
             covariances[cluster, variable],
             state.norms[cluster, variable],
         )
-        if cluster != target and _could_gain(gain - LEAST_GAIN, variance, bounds):
+        if cluster != target and could_gain(gain - LEAST_GAIN, variance, bounds):
             return -1
     return target
+
+
+@step
+def _falls_short(state: Clusters, cluster: int, variable: int, gain: float) -> bool:
+    """A closer look than `could_gain`, for a large cluster: a few products, where solving takes dozens."""
+    top, covariance = state.explained[cluster], state.covariances[cluster, variable]
+    if state.sizes[cluster] < _LARGE or is_quicker(state.low, cluster, state.sizes[cluster]):
+        return False
+    members, root = _members(state.labels, cluster, -1), top + gain - LEAST_GAIN / 2
+    rest = pick(state.matrix[variable], members)
+    for i in range(len(members)):
+        rest[i] -= covariance * state.first[members[i]]
+    limit = root - state.variances[variable] - covariance * covariance / (root - top)
+    gap = root - min(state.ceiling[cluster], top)
+    return limit > 0 and resolvent_is_under(gather(state.matrix, members, state.room), rest, root, gap, limit)
 
 
 @step
@@ -280,36 +302,3 @@ def _explained_after(state: Clusters, cluster: int, toggled: int) -> float:
         if members[i] == toggled:
             guess[i] = state.covariances[cluster, toggled] / state.explained[cluster]
     return leading(gather(state.matrix, members, state.room), guess, guess[:0], FOR_VALUE)
-
-
-@step
-def _centroid_change(explained: float, size: int, covariance: float, variance: float, way: float) -> float:
-    """What a variable's joining (+1) or leaving (−1) does to 1ᵀS1 / m."""
-    return (size * explained + way * 2 * np.sqrt(size) * covariance + variance) / (size + way) - explained
-
-
-@step
-def _could_gain(gain: float, variance: float, bounds: tuple[float, float, float, float]) -> bool:
-    """A new member makes λ₁ the root μ of μ − variance = Σ (its covariance with vᵢ)² / (μ − λᵢ).
-
-    Raising every lesser λᵢ to the ceiling can only raise that root.
-    """
-    top, ceiling, covariance, norm = bounds
-    root, along = top + gain - LEAST_GAIN / 2, covariance * covariance
-    return root - variance <= along / (root - top) + max(norm - along, 0.0) / (root - min(ceiling, top))
-
-
-@step
-def _least_loss(top: float, ceiling: float, share: float, variance: float, norm: float) -> float:
-    """A member's leaving costs the least L with share / L = Σ vᵢ² / (λ₁ − λᵢ − L), over the lesser eigenpairs.
-
-    Its variance and norm are the first two moments of those vᵢ². Gauss and Radau's rule, with one node
-    at the ceiling, bounds the sum from above, and leaves a quadratic.
-    """
-    near, mean = max(top - ceiling, 0.0), top - variance
-    beyond = mean - near * (1 - share)
-    if beyond <= 1e-4 * top:
-        return share * near * (1 - 1e-6)
-    far = (top * top - 2 * top * variance + norm - near * mean) / beyond
-    half, product = (near + far - mean) / 2, share * near * far
-    return product / (half + np.sqrt(max(half * half - product, 0.0))) * (1 - 1e-6) if product > 0 else 0.0

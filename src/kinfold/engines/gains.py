@@ -1,0 +1,66 @@
+"""What a cluster can gain or lose by one variable, known without solving for its new component."""
+
+import numpy as np
+
+from kinfold.core.arrays import Floats
+from kinfold.core.compile import step
+
+#: A move must gain more than this, and gains closer than this are tied. The mean variance is 1.
+LEAST_GAIN = 1e-10
+
+
+@step
+def centroid_change(explained: float, size: int, covariance: float, variance: float, way: float) -> float:
+    """What a variable's joining (+1) or leaving (−1) does to 1ᵀS1 / m."""
+    return (size * explained + way * 2 * np.sqrt(size) * covariance + variance) / (size + way) - explained
+
+
+@step
+def could_gain(gain: float, variance: float, bounds: tuple[float, float, float, float]) -> bool:
+    """A new member makes λ₁ the root μ of μ − variance = Σ (its covariance with vᵢ)² / (μ − λᵢ).
+
+    Raising every lesser λᵢ to the ceiling can only raise that root.
+    """
+    top, ceiling, covariance, norm = bounds
+    root, along = top + gain - LEAST_GAIN / 2, covariance * covariance
+    return root - variance <= along / (root - top) + max(norm - along, 0.0) / (root - min(ceiling, top))
+
+
+@step
+def least_loss(top: float, ceiling: float, share: float, variance: float, norm: float) -> float:
+    """A member's leaving costs the least L with share / L = Σ vᵢ² / (λ₁ − λᵢ − L), over the lesser eigenpairs.
+
+    Its variance and norm are the first two moments of those vᵢ². Gauss and Radau's rule, with one node
+    at the ceiling, bounds the sum from above, and leaves a quadratic.
+    """
+    near, mean = max(top - ceiling, 0.0), top - variance
+    beyond = mean - near * (1 - share)
+    if beyond <= 1e-4 * top:
+        return share * near * (1 - 1e-6)
+    far = (top * top - 2 * top * variance + norm - near * mean) / beyond
+    half, product = (near + far - mean) / 2, share * near * far
+    return product / (half + np.sqrt(max(half * half - product, 0.0))) * (1 - 1e-6) if product > 0 else 0.0
+
+
+@step
+def resolvent_is_under(block: Floats, residual: Floats, root: float, gap: float, limit: float) -> bool:
+    """True if bᵀ(root·I − S)⁻¹b is proved to be under `limit`. `residual` comes as b, and is used up.
+
+    b has no part along an eigenvector whose eigenvalue is within `gap` of the root. Conjugate gradients
+    add the form up from below, and what is still to come is at most ‖residual‖² / gap.
+    """
+    direction, total, squared = residual.copy(), 0.0, np.dot(residual, residual)
+    for _ in range(12):
+        image = np.dot(block, direction)
+        stride = squared / (root * np.dot(direction, direction) - np.dot(direction, image))
+        total += stride * squared
+        if not (stride > 0 and total < limit):
+            break
+        for i in range(len(residual)):
+            residual[i] -= stride * (root * direction[i] - image[i])
+        before, squared = squared, np.dot(residual, residual)
+        if total + squared / gap < limit * (1 - 1e-9):
+            return True
+        for i in range(len(residual)):
+            direction[i] = residual[i] + squared / before * direction[i]
+    return False
