@@ -4,6 +4,7 @@ from typing import NamedTuple
 import pytest
 
 from kinfold.cli import main
+from kinfold.data import files
 
 
 class Run(NamedTuple):
@@ -27,3 +28,10 @@ def kinfold(capsys, tmp_path, monkeypatch):
         return Run(status, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def in_blocks(monkeypatch):
+    """Take even a small file block by block, as if it were larger than memory."""
+    monkeypatch.setattr(files, "BLOCK_CELLS", 400)
+    monkeypatch.setattr(files, "LARGE_CELLS", 0)

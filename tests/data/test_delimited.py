@@ -1,5 +1,3 @@
-import gzip
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -37,12 +35,17 @@ def read(tmp_path):
         CLEAN.replace("1200", "$1200").replace("-2.25", "(2.25)").replace("1.5", "150%"),
         CLEAN.replace("1200", "１２００"),
         CLEAN + "Total,-0.75,1234\n",
+        CLEAN + "Total,-0.75,1234\nSource: the ledger,,\n",
+        CLEAN.replace("-2.25", "2.25-"),
+        CLEAN.replace("Ann", "Ann\0"),
+        CLEAN.replace(",1200", ', "1,200"'),
+        f"```csv\n{CLEAN}```\n",
         "Sales report\n\n" + CLEAN,
         "Sales report,,\nMarch 2020,,\n,,\n" + CLEAN,
         "sep=;\n" + CLEAN.replace(",", ";"),
         "name;size;weight\nAnn;1,5;1.200\nBob;;30\nZoë;-2,25;4\n",
         "name   size  weight\nAnn     1.5    1200\nBob       .      30\nZoë   -2.25       4\n",
-        *(CLEAN.encode(encoding) for encoding in ("utf_8_sig", "utf_16", "cp1252")),
+        *(CLEAN.encode(encoding) for encoding in ("utf_8_sig", "utf_16", "utf_16_le", "utf_16_be", "cp1252")),
     ],
 )
 def test_a_file_as_people_save_it(read, content):
@@ -54,10 +57,6 @@ def test_chinese_in_gb18030(read):
         "地区": ["北京", "上海"],
         "收入": [1, 2],
     }
-
-
-def test_compressed_text(read):
-    pd.testing.assert_frame_equal(read(gzip.compress(CLEAN.encode()), "table.csv.gz"), TABLE)
 
 
 def test_late_surprises(read):
@@ -86,6 +85,16 @@ def test_a_row_that_is_only_called_total_stays(read):
     assert read("company,price\nBP,5\nShell,7\nTotal,6\n").company.tolist() == ["BP", "Shell", "Total"]
 
 
+def test_totals_without_a_label(read):
+    rows = "a,b\n" + "".join(f"{row}.5,{row * row}\n" for row in range(6))
+    assert [len(read(rows + last)) for last in ("18,55\n", "18,56\n")] == [6, 7]
+
+
+def test_a_code_far_down_the_file_stays_as_typed(read):
+    table = read("zip,card,n\n" + "12345,1,10\n" * 500 + "01234,12345678901234567891,0\n")
+    assert table.iloc[-1].tolist() == ["01234", "12345678901234567891", 0]
+
+
 def test_codes_stay_as_typed(read):
     table = read("zip,id,card,x\n01234,7,12345678901234567890,1\n99999,NA,12345678901234567891,2\n")
     assert table.iloc[0].tolist() == ["01234", "7", "12345678901234567890", 1]
@@ -97,6 +106,7 @@ def test_codes_stay_as_typed(read):
     [
         ('a,b\n"1,234",1\n', r"'1,234' in row 1.*decimal", {"decimal": "."}, [1234, 1]),
         ("a;b\n1,234;1\n", r"'1,234' in row 1.*decimal", {"decimal": ","}, [1.234, 1]),
+        ("a;b\n921;1\n1.234;2\n", r"'1.234' in line 3.*decimal", {"decimal": ","}, [1234, 2]),
         ("a,b\n1,2\n3,4\n5,6,7\n", r"Line 4 has 3 fields.*ragged", {"ragged": "skip"}, [3, 4]),
         ("a,b\n1,2\n5\n3,4\n", r"Line 3 has 1 field.*fill", {"ragged": "fill"}, [3, 4]),
         ("a,a\n1,2\n", r"Columns 1 and 2 are each named 'a'.*names", {"names": ["a", "b"]}, [1, 2]),

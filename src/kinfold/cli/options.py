@@ -26,6 +26,8 @@ class Input:
 @Parameter(name="*", group=Group("File layout (found from the file unless given)", sort_key=3))
 @dataclass(frozen=True, kw_only=True)
 class Reading:
+    sheet: str | None = None
+    """A workbook's sheet, by name or by number. By default, the first that holds a table."""
     separator: str | None = None
     """The character between fields, or "tab" or "space"."""
     decimal: str | None = None
@@ -48,7 +50,7 @@ class Reading:
 @dataclass(frozen=True, kw_only=True)
 class Output:
     out: Path | None = None
-    """Write the input's rows with the results added, as .csv or .parquet."""
+    """Write the input's rows with the results added, as .csv, .parquet or .xlsx."""
     json: bool = False
     """Print every table as JSON."""
     all: bool = False

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -18,11 +19,11 @@ from kinfold.core.files import check_output
 from kinfold.core.phrases import listing, quote
 from kinfold.core.progress import note, task
 from kinfold.core.threads import threaded
-from kinfold.data.delimited import TextFile
+from kinfold.data.files import TableFile
 from kinfold.data.frames import check_present
 from kinfold.data.identifiers import identifiers
-from kinfold.data.read import PARQUET, open_file, read_file
-from kinfold.data.write import TEXT, write_beside
+from kinfold.data.read import open_file
+from kinfold.data.write import TABLES, write_beside
 from kinfold.show.plain import as_plain, plain
 from kinfold.show.progress import show_progress
 from kinfold.show.sections import Section
@@ -51,6 +52,11 @@ def split_names(names: Iterable[str] | None, known: Iterable[Hashable] = ()) -> 
     return [part.strip() for name in names or () for part in ([name] if name in whole else name.split(",")) if part]
 
 
+def open_input(path: Path, reading: Reading) -> TableFile:
+    hints: dict[str, Any] = asdict(reading) | {"names": split_names(reading.names) or None, "gaps": reading.gaps or ()}
+    return open_file(path, **hints)
+
+
 def run(
     path: Path,
     source: Input,
@@ -61,23 +67,20 @@ def run(
 ) -> None:
     """`text` is a column to read exactly as it was typed."""
     if output.out:
-        check_output(output.out, (*TEXT, *PARQUET), [path])
+        check_output(output.out, TABLES, [path])
     with show_progress(), threaded(source.threads):
-        hints: dict[str, Any] = asdict(reading) | {
-            "names": split_names(reading.names) or None,
-            "gaps": reading.gaps or (),
-        }
-        file = open_file(path, **hints)
-        frame = read_file(file, text if isinstance(file, TextFile) and text in file.layout.names else None)
-        frame = frame.rename(columns=str)
+        file = open_input(path, reading)
+        frame = file.read([text] if text else []).rename(columns=str)
         job = Job(frame, split_names(source.columns, frame) or None, split_names(source.exclude, frame))
         by = split_names(source.by, frame)
         outcomes = list(_by_group(job, by, analyse)) if by else [({}, analyse(job))]
         if output.out:
-            added = pd.concat([outcome.added() for _, outcome in outcomes])
+            places = frame.groupby(by, dropna=False, observed=True).ngroup().argsort(kind="stable") if by else None
+            added = pd.concat([outcome.added() for _, outcome in outcomes], ignore_index=True)
+            added = added if places is None else added.set_axis(places).sort_index()
             votes = [vote for _, outcome in outcomes for vote in outcome.kept.items()]
             dropped = {name for name, _ in votes} - {name for name, kept in votes if kept}
-            write_beside(file, frame, added.reindex(frame.index), output.out, dropped)
+            write_beside(file, lambda block: added.iloc[block.index], output.out, dropped)
     _print(outcomes, output, grouped=bool(by))
 
 
@@ -97,7 +100,10 @@ def _by_group(job: Job, by: list[str], analyse: Callable[[Job], Outcome]) -> Ite
             except InputError as error:
                 errors.append(f"In the group {_heading(group)}: {error}")
                 note(errors[-1])
-                yield group, Outcome([Section("error", "Not analysed", str(error))], pd.DataFrame)
+                yield (
+                    group,
+                    Outcome([Section("error", "Not analysed", str(error))], partial(pd.DataFrame, index=rows.index)),
+                )
             advance(1)
     if len(errors) == groups.ngroups:
         raise InputError(errors[0] if errors else "The table has no rows.")

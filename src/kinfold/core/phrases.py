@@ -7,6 +7,9 @@ from typing import Any
 
 Spelling = Callable[[str, object], str]
 
+#: The names of an index that holds the places of some rows in their file, and of one that means nothing.
+FILE_ROW, NO_LABELS = "row of the file", "row of a batch"
+
 _spelling: ContextVar[Spelling | None] = ContextVar("spelling", default=None)
 
 
@@ -29,10 +32,12 @@ def option(name: str, value: object = None) -> str:
     return f'{name}="{value}"' if isinstance(value, str) else f"{name}={value}"
 
 
-def row(index: Any, position: int) -> str:
-    """A row by its number from 1 and, for a caller who holds the frame, its label."""
-    label = "" if _spelling.get() else f" (index {quote(index[position])})"
-    return f"row {position + 1}{label}"
+def row(index: Any, position: int, before: int = 0) -> str:
+    """A row by its number from 1 and, for a caller who holds the frame, its label. `before` rows precede `index`."""
+    name = getattr(index, "name", None)
+    number = index[position] if name == FILE_ROW else before + position
+    label = "" if _spelling.get() or name == NO_LABELS else f" (index {quote(index[position])})"
+    return f"row {number + 1}{label}"
 
 
 def quote(value: object) -> str:

@@ -1,12 +1,12 @@
-"""Read delimited text."""
+"""Read delimited text. Each chunk finds its own types, so that a late `1.5` or a late word is no surprise."""
 
 import csv
 import io
-import math
-from collections.abc import Collection
-from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice, pairwise, zip_longest
 from typing import IO, Any
 
 import numpy as np
@@ -17,109 +17,197 @@ import pyarrow.csv
 from kinfold.core.errors import InputError
 from kinfold.core.phrases import counted, option, quote
 from kinfold.core.progress import note
-from kinfold.data.layout import ALIGNED, Layout, find_layout, split_records
-from kinfold.data.numbers import GAPS, decimal_marks, parse_numbers
-from kinfold.data.totals import without_total_row
+from kinfold.core.threads import parallel_map, thread_count
+from kinfold.data.cells import as_numbers, as_typed, as_words, blank_rows
+from kinfold.data.chunks import lines_of, utf8_pieces, whole_records
+from kinfold.data.content import Content
+from kinfold.data.files import Block, TableFile, block_rows
+from kinfold.data.layout import ALIGNED, CODE, SAMPLE_LINES, decimal_mark, find_layout, split_records
+from kinfold.data.numbers import GAPS
+from kinfold.data.totals import Totals
 
-_SAMPLE = 2**20
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]  # left free, the detector reads short ASCII as UTF-16
+_PIECE = 2**20
+_BINARY = re.compile(r"[\x01-\x08\x0e-\x19]")
+_FRACTION = re.compile(r"\d[.,]\d")
+_MARK = "\ufeff"
 
 
-@dataclass(frozen=True)
-class TextFile:
-    """A file whose layout is known."""
+class TextFile(TableFile):
+    """A text file whose layout is known.
 
-    path: Path
-    encoding: str
-    layout: Layout
-    gaps: tuple[str, ...]
-    ragged: str
+    Attributes:
+        signed: Whether a copy in UTF-8 needs the mark in front that tells Excel so.
+    """
 
-    @classmethod
-    def open(cls, path: Path, *, encoding: str | None, gaps: Collection[str], ragged: str, **hints: Any) -> "TextFile":
-        encoding = encoding or _encoding_of(path)
-        with _lines(path, encoding) as lines:
-            sample = "".join([*islice(lines, hints["skip"] + 12), *lines.readlines(_SAMPLE)])
-        if "\x00" in sample:
-            raise InputError("It is not a text file.")
-        layout = find_layout(sample, **hints)
+    def __init__(
+        self, content: Content, *, encoding: str | None, gaps: Collection[str], ragged: str, skip: int, **hints: Any
+    ) -> None:
+        self.content, self.encoding, self.gaps, self.ragged = content, encoding, (*GAPS, *gaps), ragged
+        lines, size = [], 0
+        for line in islice(self._lines(), skip + SAMPLE_LINES):
+            lines.append(line)
+            if (size := size + len(line)) > _PIECE and len(lines) > skip + 12:
+                break
+        sample = "".join(lines)
+        if 100 * len(_BINARY.findall(sample[:_PIECE])) > min(size, _PIECE):
+            raise InputError("It is not a text file, nor one of the other formats that kinfold reads.")
+        self.layout = layout = find_layout(sample.removeprefix(_MARK), skip=skip, **hints)
         if layout.names[0] == "V1" and hints["header"] is None and "V1" not in sample:
             note(f"The first row holds data, so the columns are named V1, V2, … Else use {option('header', True)}.")
-        return cls(path, encoding, layout, (*GAPS, *gaps), ragged)
+        if layout.decimal is None and layout.separator != "," and len(lines) == skip + SAMPLE_LINES:
+            self.layout = layout = replace(layout, decimal=self._later_decimal_mark())
+        self.names = layout.names
+        self.signed = sample.startswith(_MARK) or not sample.isascii()
+        body = lines[layout.skip :] or lines
+        self._row_bytes = max(sum(map(len, body)) / len(body), len(self.names))
+        self.n_rows = int(content.size / self._row_bytes)
+        self._above = len(("".join(lines[: layout.skip]) or _MARK * sample.startswith(_MARK)).encode())
+        self._noted = False
 
-    def read(self, text: Collection[str] = ()) -> pa.Table:
-        """The table, with the columns in `text` exactly as they were typed."""
-        table = self._parse({*text, *self.layout.codes})
-        if all(column.null_count for column in table.columns if not pa.types.is_string(column.type)):
-            table = table.filter(self._rows_with_content(table))
-        table = without_total_row(table, self.layout.decimal or ".")
-        columns = {
-            name: self._typed(name, column, verbatim=name in text or name in self.layout.codes)
-            for name, column in zip(table.column_names, table.columns, strict=True)
-        }
-        unnamed_and_empty = [
-            name for name, column in columns.items() if name.startswith("Unnamed: ") and column.null_count == len(table)
-        ]
-        return pa.table(columns).drop_columns(unnamed_and_empty)
+    def _open(self) -> IO[bytes]:
+        return self.content.open()
 
-    def _parse(self, text: Collection[str]) -> pa.Table:
-        layout, ragged_rows = self.layout, []
+    def _lines(self) -> Iterator[str]:
+        return lines_of(utf8_pieces(self._open(), self.encoding, _PIECE))
+
+    def _later_decimal_mark(self) -> str | None:
+        """The first rows have no fraction, so look at the first rows that have."""
+        further = islice(self._lines(), self.layout.skip, self.layout.skip + _PIECE // len(self.layout.names))
+        lines = (
+            line for line in further if ("," in line or "." in line) and '"' not in line and _FRACTION.search(line)
+        )
+        records = split_records(islice(lines, SAMPLE_LINES), self.layout.separator)
+        return decimal_mark(list(zip_longest(*(record.cells for record in records), fillvalue="")))
+
+    def _blocks(self, text: Collection[str], whole: bool) -> Iterator[Block]:
+        verbatim = {*text, *self.layout.codes}
+        chunks = self._chunks()
+        first = b"".join(chunks) if whole else next(chunks, b"")
+        if not first or first.isspace():
+            raise InputError("It has a header but no rows.")
+        head = self._parse(first, verbatim)
+        if whole and (codes := self._late_codes(first, head)):
+            head = self._parse(first, verbatim := verbatim | codes)
+        # A column of words stays one in a later block, even if that holds only those that look like numbers.
+        tidy = self._tidy(head, verbatim, (), 0)
+        words = {field.name for field in tidy.schema if field.type == pa.string()}
+        rest = parallel_map(lambda chunk: (chunk, self._parse(chunk, verbatim | words)), chunks)
+        parsed: Iterable[tuple[bytes, Any]] = chain(
+            [(first, head)], (pair for pair in rest if len(pair[1])), [(b"", None)]
+        )
+
+        totals = Totals()
+        for (chunk, raw), (_, following) in pairwise(parsed):
+            start = totals.n_rows
+            table = tidy if raw is head else self._tidy(raw, verbatim, words, start)
+            totals.add(table)
+            if following is None and (n_rows := totals.rows_of_data(table)) < len(table):
+                table = self._tidy(raw.slice(0, n_rows), verbatim, (), start)
+                if not self._noted:
+                    note("The table ends in a row of totals, which is not read as data.")
+                self._noted = True
+            if whole:
+                spacing = [name for name in self.names if name.startswith("Unnamed: ")]
+                table = table.drop_columns([name for name in spacing if table[name].null_count == len(table)])
+            yield Block(table, start, partial(self._stored, chunk, table))
+
+    def _chunks(self) -> Iterator[bytes]:
+        """The rows of data, in a form that pyarrow reads."""
+        layout, n_rows = self.layout, block_rows(len(self.names))
+        if layout.separator == ALIGNED or layout.padded or self.ragged == "fill":
+            records = iter(split_records(islice(self._lines(), layout.skip, None), layout.separator))
+            width = len(self.names) * (self.ragged == "fill")
+            while rows := [cells + [""] * (width - len(cells)) for cells, _ in islice(records, n_rows)]:
+                yield as_text(rows, layout.separator).encode()
+            return
+        size = min(int(n_rows * self._row_bytes) // 4 * 4 + 4, 2**26)
+        pieces = utf8_pieces(self._open(), self.encoding, max(size, 2**12))
+        yield from whole_records(_after(self._above, pieces), layout.separator)
+
+    def _parse(self, chunk: bytes, text: Collection[str]) -> pa.Table:
+        """Less the rows of nothing but separators, which are spacing. A row of `NA`s is a row."""
+        table = self._split(chunk, text)
+        if all(column.null_count for column in table.columns if column.type != pa.string()):
+            blank = blank_rows(table)
+            if blank.any() and set(table.schema.types) != {pa.string()}:
+                blank = blank_rows(self._split(chunk, self.names))
+            return table.filter(~blank) if blank.any() else table
+        return table
+
+    def _split(self, chunk: bytes, text: Collection[str]) -> pa.Table:
+        separator, ragged_rows = self.layout.separator, []
 
         def on_ragged(row: Any) -> str:
-            if row.text.strip(layout.separator + " \t\x1a") and self.ragged != "skip":
-                ragged_rows.append(row)
-                return "error"
-            return "skip"
+            if self.ragged == "skip" or re.fullmatch(rf"```|[{re.escape(separator)}\s\x1a]*", row.text):
+                return "skip"
+            ragged_rows.append(row)
+            return "error"
 
-        source: Any = str(self.path)
-        encoding, skip = self.encoding, layout.skip
-        if layout.separator == ALIGNED or self.ragged == "fill":
-            source, encoding, skip = io.BytesIO(self._squared_up().encode()), "utf_8", 0
+        threads = thread_count() > 1
+        size = max(2**22, int(200 * self._row_bytes)) if threads else len(chunk) + 1
         try:
             return pyarrow.csv.read_csv(
-                source,
-                pyarrow.csv.ReadOptions(
-                    column_names=layout.names,
-                    skip_rows=skip,
-                    encoding="utf8" if encoding == "utf_8" else encoding,
-                    block_size=max(2**22, 2000 * len(layout.names)),
-                ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=layout.separator, newlines_in_values=True, invalid_row_handler=on_ragged
-                ),
+                pa.py_buffer(chunk),
+                pyarrow.csv.ReadOptions(column_names=self.names, use_threads=threads, block_size=min(size, 2**26)),
+                pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, invalid_row_handler=on_ragged),
                 pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(text, pa.string()),
                     null_values=self.gaps,
-                    decimal_point=layout.decimal or ".",
+                    decimal_point=self.layout.decimal or ".",
                 ),
             )
         except pa.ArrowInvalid as error:
             if ragged_rows:
                 raise self._ragged_error() from error
-            if "Empty CSV" in str(error) or "Could not skip" in str(error):
-                raise InputError("It has a header but no rows.") from error
+            chunk.decode()  # a fault in the encoding is the likelier cause, and has its own message
             raise
 
-    def _squared_up(self) -> str:
-        """The rows of data, in a form that pyarrow reads: one separator between fields, and no short row."""
-        page, layout = io.StringIO(), self.layout
-        writer = csv.writer(page, delimiter=layout.separator)
-        with _lines(self.path, self.encoding) as lines:
-            for cells, _ in split_records(islice(lines, layout.skip, None), layout.separator):
-                writer.writerow(cells + [""] * (len(layout.names) - len(cells)) * (self.ragged == "fill"))
-        return page.getvalue()
+    def _tidy(self, table: pa.Table, verbatim: Collection[str], words: Collection[str], start: int) -> pa.Table:
+        def tidy(name: str, column: Any) -> Any:
+            if column.type == pa.null():
+                return column.cast(pa.float64())
+            if column.type == pa.binary():
+                raise InputError(f"Column {quote(name)} is in another encoding. Give the file's {option('encoding')}.")
+            if column.type != pa.string():
+                return column
+            if name in verbatim:
+                return as_typed(column)
+            column = as_words(column, self.gaps)
+            if name in words and self.layout.decimal != ",":
+                return column
+            return as_numbers(name, column, self.layout.decimal, start)
+
+        return pa.table(list(map(tidy, self.names, table.columns)), self.names)
+
+    def _stored(self, chunk: bytes, table: pa.Table, text: Collection[str]) -> pa.Table:
+        typed = {*text} if len(text) == len(self.names) else {*text, *self._late_codes(chunk, table)}
+        if not typed:
+            return table
+        cells = self._parse(chunk, typed).slice(0, len(table))
+        names = table.column_names
+        return pa.table([as_typed(cells[name]) if name in typed else table[name] for name in names], names)
+
+    def _late_codes(self, chunk: bytes, table: pa.Table) -> set[str]:
+        """Columns read as numbers that have a code such as `007` further down than the layout looked."""
+        whole = {field.name for field in table.schema if pa.types.is_integer(field.type)}
+        suspects = whole if whole and _has_leading_zero(chunk, self.layout.separator) else set()
+        for name, column in zip(table.column_names, table.columns, strict=True):
+            if column.type in (pa.int64(), pa.float64()) and (pc.max(column).as_py() or 0) >= 1e15:
+                suspects.add(name)
+        if not suspects:
+            return set()
+        cells = self._split(chunk, suspects)
+        return {name for name in suspects if pc.any(pc.match_substring_regex(cells[name], f"^({CODE})$")).as_py()}
 
     def _ragged_error(self) -> InputError:
-        width, skip = len(self.layout.names), self.layout.skip
-        with _lines(self.path, self.encoding) as lines:
-            records = split_records(islice(lines, skip, None), self.layout.separator)
-            uneven = (
-                record
-                for record in records
-                if len(record.cells) > width or (len(record.cells) < width and self.ragged != "fill")
-            )
-            if (record := next(uneven, None)) is None:
-                return InputError("A row has too many fields. Is there a space before an opening quote?")
+        width, skip = len(self.names), self.layout.skip
+        uneven = (
+            record
+            for record in split_records(islice(self._lines(), skip, None), self.layout.separator)
+            if len(record.cells) > width or (len(record.cells) < width and self.ragged != "fill")
+        )
+        if (record := next(uneven, None)) is None:
+            return InputError("A row has too many fields. Is there a space before an opening quote?")
         fill = f"{option('ragged', 'fill')} to end short rows with gaps, or " if len(record.cells) < width else ""
         return InputError(
             f"Line {skip + record.end} has {counted(len(record.cells), 'field')} where the table has {width}: "
@@ -127,85 +215,24 @@ class TextFile:
             f"{option('ragged', 'skip')} to leave such rows out."
         )
 
-    def _rows_with_content(self, table: pa.Table) -> np.ndarray:
-        """A row of nothing but separators is spacing. A row of `NA`s is a row."""
-        blank = _blank_rows(table)
-        if blank.any() and not all(map(pa.types.is_string, table.schema.types)):
-            blank = _blank_rows(self._parse(self.layout.names))
-        return ~blank
 
-    def _typed(self, name: str, column: Any, *, verbatim: bool) -> Any:
-        """Finish what pyarrow leaves as text: padded words, gaps among words, and ornamented numbers."""
-        if pa.types.is_null(column.type):
-            return column.cast(pa.float64())
-        if pa.types.is_binary(column.type):
-            raise InputError(f"Column {quote(name)} is not {self.encoding} text. Give the file's {option('encoding')}.")
-        if not pa.types.is_string(column.type):
-            return column
-        if verbatim:
-            return pc.if_else(pc.equal(column, ""), None, column)
-        column = pc.utf8_trim_whitespace(column)
-        column = pc.if_else(pc.is_in(column, pa.array(self.gaps)), None, column)
-        head = column.drop_null()[:100].to_pylist()
-        if not all(map(decimal_marks, head)) and self.layout.decimal != ",":
-            return column
-        return self._as_numbers(name, column)
-
-    def _as_numbers(self, name: str, column: Any) -> Any:
-        """Numbers where every cell is one. Else text, with decimal commas as points so that screening finds
-        the cell that is really at fault."""
-        marks = self.layout.decimal or ".,"
-        readings = [parse_numbers(column.combine_chunks(), mark) for mark in marks]
-        whole = [values for values, stray in readings if not stray.any()]
-        if len(whole) == 2 and not np.array_equal(whole[0], whole[1], equal_nan=True):
-            row = int(np.argmax(np.nan_to_num(whole[0]) != np.nan_to_num(whole[1])))
-            raise InputError(
-                f"Column {quote(name)} has {quote(column[row].as_py())} in row {row + 1}, which could be "
-                f"{whole[0][row]:.10g} or {whole[1][row]:.10g}. Say which mark is the decimal one, with "
-                f"{option('decimal', '.')} or {option('decimal', ',')}."
-            )
-        if whole:
-            return pa.array(whole[0], from_pandas=True)
-        values, stray = readings[0]
-        if marks == "," and 2 * stray.sum() <= len(stray) - column.null_count:
-            row = int(stray.argmax())
-            if decimal_marks(column[row].as_py()):
-                raise InputError(
-                    f"Column {quote(name)} has {quote(column[row].as_py())} in row {row + 1}, but the file has "
-                    f"decimal commas. Use one decimal mark throughout, and name it in {option('decimal')}."
-                )
-            return pc.if_else(stray, column, pa.array(values, from_pandas=True).cast(pa.string()))
-        return column
+def as_text(rows: Iterable[Iterable[Any]], separator: str) -> str:
+    page = io.StringIO()
+    csv.writer(page, delimiter=separator).writerows(rows)
+    return page.getvalue()
 
 
-def _blank_rows(table: pa.Table) -> np.ndarray:
-    blank = np.ones(len(table), bool)
-    for column in table.columns:
-        empty = pc.equal(pc.utf8_trim_whitespace(column), "") if pa.types.is_string(column.type) else column.is_null()
-        blank &= empty.to_numpy(zero_copy_only=False)
-        if not blank.any():
-            break
-    return blank
+def _after(n_bytes: int, pieces: Iterable[bytes]) -> Iterator[bytes]:
+    for piece in pieces:
+        yield piece[n_bytes:]
+        n_bytes = max(0, n_bytes - len(piece))
 
 
-def _lines(path: Path, encoding: str) -> IO[str]:
-    return io.TextIOWrapper(pa.input_stream(str(path)), "utf_8_sig" if encoding == "utf_8" else encoding, newline="")
-
-
-def _encoding_of(path: Path) -> str:
-    """ASCII says nothing of the encoding, so the detector gets the first stretch that is not ASCII."""
-    with io.BufferedReader(pa.input_stream(str(path))) as stream:
-        blocks = iter(lambda: stream.read(_SAMPLE) + stream.readline(), b"")
-        telling = next((block for block in blocks if not block.isascii() or b"\x00" in block), None)
-        if telling is None:
-            return "utf_8"
-        telling += stream.read(len(telling) % 2) if b"\x00" in telling else stream.readline()
-
-    from charset_normalizer import from_bytes
-
-    matches = from_bytes(telling, cp_isolation=_ENCODINGS, threshold=math.inf)
-    if any("utf_8" in match.could_be_from_charset for match in matches) and b"\x00" not in telling:
-        return "utf_8"  # text is never valid UTF-8 by accident, however odd it looks
-    if (best := matches.best()) is None:
-        raise InputError(f"It is not text in UTF-8, UTF-16, GB18030 or Windows-1252. Give its {option('encoding')}.")
-    return best.encoding
+def _has_leading_zero(chunk: bytes, separator: str) -> bool:
+    """Whether any field starts with a 0 and another digit: far quicker to ask of the bytes than of each column."""
+    for start in range(0, len(chunk), _PIECE):
+        text = np.frombuffer(b"\n" * (start == 0) + chunk[max(start - 1, 0) : start + _PIECE + 1], np.uint8)
+        before = text[:-2][(text[1:-1] == ord("0")) & (text[2:] - np.uint8(ord("0")) < 10)]
+        if np.isin(before, list(b'\r\n"' + separator.encode())).any():
+            return True
+    return False

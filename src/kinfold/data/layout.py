@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 from typing import NamedTuple
@@ -16,8 +16,11 @@ from kinfold.data.numbers import GAPS, decimal_marks
 
 ALIGNED = " "  # as a separator: any run of spaces
 _SEPARATORS = ("\t", ";", "|", ",", ALIGNED)  # a comma or a space is the likeliest to stand inside a value
+SAMPLE_LINES = 200
+CODE = r"0\d+|\d{16,}"  # as a number it would lose its zeros or its last digits
 _SAMPLE_CELLS = 5000
-_CODE = re.compile(r"0\d+|\d{16,}")  # as a number it would lose its zeros or its last digits
+_CODE = re.compile(CODE)
+_THOUSANDS_OR_NOT = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Layout:
     names: list[str]
     skip: int  # the lines above the first row of data
     codes: list[str]  # the columns that must stay text
+    padded: bool  # spaces stand before opening quotes
 
 
 class Record(NamedTuple):
@@ -60,7 +64,7 @@ def find_layout(
     skip: int = 0,
     names: list[str] | None = None,
 ) -> Layout:
-    lines = ["\n"] * skip + list(islice(io.StringIO(sample, newline=""), skip, skip + 200))
+    lines = ["\n"] * skip + list(islice(io.StringIO(sample, newline=""), skip, skip + SAMPLE_LINES))
     separator = separator or max(_SEPARATORS, key=lambda candidate: _fitness(lines, candidate))
     records = list(split_records(lines, separator))
     if not records:
@@ -82,7 +86,15 @@ def find_layout(
         if named_like_identifier(name, first=place == 0) or any(map(_CODE.fullmatch, cells))
     ]
     skip = records[top].end - (found is None)
-    return Layout(separator, decimal or _decimal_mark(columns), names, skip, codes)
+    decimal = decimal or decimal_mark(columns)
+    if decimal is None and separator == ";":
+        decimal = _mark_beside_semicolons(names, body)
+    padded = separator != "\t" and any(
+        cell.startswith(" ") and cell.lstrip().startswith('"') and cell.count('"') <= 2
+        for cells in csv.reader(lines[skip : body[:20][-1].end if body else skip], delimiter=separator)
+        for cell in cells
+    )
+    return Layout(separator, decimal, names, skip, codes, padded)
 
 
 def find_header(records: list[Record], header: bool | None) -> tuple[int, list[str] | None]:
@@ -175,7 +187,22 @@ def _names_columns(cells: list[str], body: list[Record]) -> bool:
     return regular and (years or positions)
 
 
-def _decimal_mark(columns: list[tuple[str, ...]]) -> str | None:
+def _mark_beside_semicolons(names: list[str], body: list[Record]) -> str | None:
+    """Semicolons come with decimal commas, and then `1.234` is a large number. Only other cells can tell."""
+    if decimal := decimal_mark(list(zip_longest(*(record.cells for record in body), fillvalue=""))):
+        return decimal
+    for record in body:
+        for name, cell in zip(names, record.cells, strict=False):
+            if _THOUSANDS_OR_NOT.fullmatch(cell):
+                raise InputError(
+                    f"Column {quote(name)} has {quote(cell)} in line {record.end}, which could be {cell} or "
+                    f"{cell.replace('.', '')}. Say which mark is the decimal one, with {option('decimal', '.')} or "
+                    f"{option('decimal', ',')}."
+                )
+    return None
+
+
+def decimal_mark(columns: Sequence[Sequence[str]]) -> str | None:
     """The mark that most cells can only be read with, counting only columns of numbers."""
     votes: Counter[str] = Counter()
     for cells in columns[:: 1 + len(columns) // 500]:

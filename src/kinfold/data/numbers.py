@@ -1,4 +1,4 @@
-"""Numbers as people type them: `1,5`, `1,234.50`, `12%`, `$3`, `(4)`, and the many spellings of a gap."""
+"""Numbers as people type them: `1,5`, `1,234.50`, `12%`, `$3`, `(4)`, `4-`, and the many spellings of a gap."""
 
 import re
 from functools import lru_cache
@@ -32,7 +32,7 @@ _MATCHERS = {decimal: re.compile(pattern).match for decimal, pattern in _PATTERN
 @lru_cache(4096)
 def decimal_marks(cell: str) -> str:
     """The decimal marks under which a cell is a number: none, one or both."""
-    bare = _ORNAMENT.sub(r"\1", cell.strip().translate(_TO_ASCII).strip("()"))
+    bare = _ORNAMENT.sub(r"\1", cell.strip().translate(_TO_ASCII).strip("()").removesuffix("-"))
     return "".join(mark for mark, matches in _MATCHERS.items() if matches(bare))
 
 
@@ -44,7 +44,7 @@ def parse_numbers(cells: Any, decimal: str = ".") -> tuple[Floats, Bools]:
     if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
         for wide, narrow in _TO_ASCII.items():
             text = pc.replace_substring(text, chr(wide), chr(narrow))
-    text = pc.replace_substring_regex(text, r"^\((.+)\)$", r"-\1")
+    text = pc.replace_substring_regex(text, r"^\((.+)\)$|^(.+)-$", r"-\1\2")
     text = pc.replace_substring_regex(text, _ORNAMENTS, r"\1")
     number = pc.fill_null(pc.match_substring_regex(text, _PATTERNS[decimal]), False)
     groups = f"[{',' if decimal == '.' else '.'}{_SPACES}]|^\\+"

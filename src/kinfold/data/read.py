@@ -2,26 +2,24 @@
 
 import codecs
 import os
-from collections.abc import Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
 from kinfold.core.errors import InputError, check_choice, check_count, check_unused
 from kinfold.core.phrases import option, quote
-from kinfold.core.progress import task
+from kinfold.data.content import STANDARD_INPUT, Content
 from kinfold.data.delimited import TextFile
+from kinfold.data.files import TableFile, naming_the_file
 from kinfold.data.frames import Names, as_list, check_present
-
-PARQUET = (".parquet", ".pq")
 
 
 def read(
     path: str | os.PathLike[str],
     *,
+    sheet: str | int | None = None,
     separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
@@ -32,13 +30,14 @@ def read(
     ragged: str = "error",
     text: Names = None,
 ) -> pd.DataFrame:
-    """Read a table from delimited text or Parquet.
+    """Read a table from delimited text, a workbook, Parquet, Feather, or a data set of SAS, SPSS or Stata.
 
-    The layout of a text file is found from the file. The options settle what is ambiguous, and an error
+    The format and the layout are found from the file. The options settle what is ambiguous, and an error
     names the one that is needed.
 
     Args:
-        path: The file.
+        path: The file, which may be compressed; a folder of Parquet files; or `-` for standard input.
+        sheet: A workbook's sheet, by name or by number from 1. By default, the first that holds a table.
         separator: The character between fields. A space stands for any run of spaces.
         decimal: The decimal mark: `.` or `,`.
         encoding: Any encoding that Python knows.
@@ -51,19 +50,20 @@ def read(
         text: Columns to keep exactly as typed. Identifiers and codes such as `007` are, without asking.
     """
     hints: dict[str, Any] = {"separator": separator, "decimal": decimal, "encoding": encoding, "header": header}
-    file = open_file(Path(path), skip=skip, names=names, gaps=gaps, ragged=ragged, **hints)
-    return read_file(file, text)
+    file = open_file(path, sheet=sheet, skip=skip, names=names, gaps=gaps, ragged=ragged, **hints)
+    check_present(pd.Index(file.names), text, "text")
+    return file.read([str(name) for name in as_list(text)])
 
 
 def read_with_text(path: str | os.PathLike[str], name: Hashable) -> pd.DataFrame:
     """`read`, with the column that names the rows exactly as it was typed."""
-    file = open_file(Path(path))
-    return read_file(file, name if isinstance(file, TextFile) and name in file.layout.names else None)
+    return open_file(path).read([name] if isinstance(name, str) else [])
 
 
 def open_file(
-    path: Path,
+    path: str | os.PathLike[str],
     *,
+    sheet: str | int | None = None,
     separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
@@ -72,46 +72,52 @@ def open_file(
     names: Sequence[str] | None = None,
     gaps: Sequence[str] = (),
     ragged: str = "error",
-) -> TextFile | Path:
-    """A text file with its layout found, or the path of a file that describes itself."""
-    path = path.expanduser()
-    if not path.exists():
+) -> TableFile:
+    """A file with its format and layout found. The options are those of `read`."""
+    path = Path(path).expanduser()
+    if path != STANDARD_INPUT and not path.exists():
         raise InputError(f"There is no file {quote(str(path))}.")
-    hints: dict[str, Any] = {"decimal": decimal, "encoding": encoding, "names": names and list(names)}
-    if path.suffix.lower() in PARQUET:
-        changed = {"header": header is not None, "skip": skip != 0, "gaps": bool(gaps), "ragged": ragged != "error"}
-        check_unused("a Parquet file", separator=separator, **hints, **changed)
-        return path
-
-    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator or "", separator)
-    if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
-        raise InputError(f"{option('separator')} must be one ASCII character, tab or space; got {quote(separator)}.")
+    separator, encoding = _separator(separator), _encoding(encoding)
     if decimal is not None:
         check_choice("decimal", decimal, (".", ","))
     check_choice("ragged", ragged, ("error", "fill", "skip"))
-    if encoding is not None:
-        try:
-            hints["encoding"] = codecs.lookup(encoding).name.replace("-", "_")
-        except LookupError as error:
-            raise InputError(f"{option('encoding')} names no known encoding: {quote(encoding)}.") from error
-    with naming_the_file(path):
-        skip, gaps = check_count("skip", skip, 0), [str(gap) for gap in as_list(gaps)]
-        return TextFile.open(path, separator=separator, header=header, skip=skip, gaps=gaps, ragged=ragged, **hints)
+    layout: dict[str, Any] = {"decimal": decimal, "header": header, "skip": check_count("skip", skip, 0)}
+    layout |= {"names": names and list(names), "gaps": [str(gap) for gap in as_list(gaps)], "ragged": ragged}
+
+    with naming_the_file(path.name):
+        content = Content(path)
+    with naming_the_file(content.name):
+        if content.format == "text":
+            check_unused("a text file", sheet=sheet)
+            return TextFile(content, separator=separator, encoding=encoding, **layout)
+        if content.format == "workbook":
+            from kinfold.data.workbook import Workbook
+
+            check_unused("a workbook", separator=separator, encoding=encoding, ragged=ragged != "error")
+            return Workbook(content, sheet=sheet, **layout)
+
+        changed = {"header": header is not None, "skip": skip != 0, "gaps": bool(gaps), "ragged": ragged != "error"}
+        check_unused("a file that describes its own columns", sheet=sheet, separator=separator, **layout | changed)
+        if content.format in ("parquet", "feather"):
+            from kinfold.data.columnar import ColumnarFile
+
+            check_unused("Parquet or Feather", encoding=encoding)
+            return ColumnarFile(content)
+
+        from kinfold.data.statistical import StatisticalFile
+
+        return StatisticalFile(content, encoding)
 
 
-def read_file(file: TextFile | Path, text: Names = None) -> pd.DataFrame:
-    with task("Reading"), naming_the_file(file if isinstance(file, Path) else file.path):
-        if isinstance(file, Path):
-            return pd.read_parquet(file)
-        check_present(pd.Index(file.layout.names), text, "text")
-        return file.read([str(name) for name in as_list(text)]).to_pandas()
+def _separator(given: str | None) -> str | None:
+    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(given or "", given)
+    if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
+        raise InputError(f"{option('separator')} must be one ASCII character, tab or space; got {quote(separator)}.")
+    return separator
 
 
-@contextmanager
-def naming_the_file(path: Path) -> Iterator[None]:
+def _encoding(given: str | None) -> str | None:
     try:
-        yield
-    except UnicodeError as error:
-        raise InputError(f"Cannot read {quote(path.name)}. Give the right {option('encoding')}: {error}") from error
-    except (InputError, OSError, pa.ArrowException) as error:
-        raise InputError(f"Cannot read {quote(path.name)}. {error}") from error
+        return given and codecs.lookup(given).name.replace("-", "_")
+    except LookupError as error:
+        raise InputError(f"{option('encoding')} names no known encoding: {quote(given)}.") from error

@@ -1,0 +1,112 @@
+"""What every kind of file offers: its table whole, or in blocks of rows."""
+
+import lzma
+import zipfile
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from functools import reduce
+from typing import NamedTuple
+
+import pandas as pd
+import pyarrow as pa
+
+from kinfold.core.errors import InputError
+from kinfold.core.memory import require_memory
+from kinfold.core.phrases import FILE_ROW, option, quote
+from kinfold.core.progress import task
+from kinfold.data.content import Content
+
+#: A table of more cells than this is taken in blocks, by the work that can do so.
+LARGE_CELLS = 2**23
+BLOCK_CELLS = 2**19
+
+
+def block_rows(width: int) -> int:
+    """A wide table needs rows enough in a block to pay for merging its p² sums."""
+    return max(BLOCK_CELLS // max(width, 1), min(4 * width, 2048) if width <= BLOCK_CELLS else 1)
+
+
+class Block(NamedTuple):
+    table: pa.Table
+    start: int  # the rows before it
+    #: The cells as the file holds them, to be written out again. Of a text file, the columns to leave as typed.
+    stored: Callable[[Collection[str]], pa.Table]
+
+    @property
+    def rows(self) -> pd.Index:
+        return pd.RangeIndex(self.start, self.start + len(self.table), name=FILE_ROW)
+
+    def frame(self) -> pd.DataFrame:
+        """On the rows' places in the file, unless the file holds an index of its own."""
+        frame = self.table.to_pandas(use_threads=False)
+        if isinstance(frame.index, pd.RangeIndex):
+            frame.index = self.rows
+        return frame
+
+
+class TableFile(ABC):
+    """An open file.
+
+    Attributes:
+        names: The columns.
+        n_rows: Exact where the file says it, and else an estimate.
+    """
+
+    content: Content
+    names: list[str]
+    n_rows: int
+
+    @abstractmethod
+    def _blocks(self, text: Collection[str], whole: bool) -> Iterator[Block]:
+        """At least one block; just one if `whole`."""
+
+    @property
+    def large(self) -> bool:
+        """Whether blocks would save memory. A few rows of a wide table take less than their sums do."""
+        return self.n_rows * len(self.names) > LARGE_CELLS and self.n_rows > 16 * len(self.names)
+
+    def blocks(self, text: Collection[str] = ()) -> Iterator[Block]:
+        """The rows in order, with the columns in `text` exactly as they were typed."""
+        with naming_the_file(self.content.name):
+            yield from self._blocks(text, not self.large)
+
+    def read(self, text: Collection[str] = (), work: str = "Reading every row at once") -> pd.DataFrame:
+        """The whole table. If it will not fit, the error says that `work` needs it."""
+        remedy = "Use fewer rows or columns. Only Pearson correlations and scoring take a file block by block."
+        require_memory(20 * self.n_rows * len(self.names), work, remedy)
+        with task("Reading"), naming_the_file(self.content.name):
+            (block,) = self._blocks(text, True)
+            table = block.table
+            del block  # it may hold the file's text
+            return table.to_pandas()
+
+    def stored_shape(self) -> tuple[pa.Schema, int]:
+        """Types that hold the stored cells of every block, and the exact number of rows."""
+        schemas, n_rows = set(), 0
+        for block in self.blocks():
+            table = block.stored(())
+            kinds = (pa.null() if column.null_count == len(table) else column.type for column in table.columns)
+            schemas.add(tuple(kinds))
+            n_rows += len(table)
+        kinds = (reduce(_common_type, column) for column in zip(*schemas, strict=True))
+        kinds = (pa.float64() if kind == pa.null() else kind for kind in kinds)
+        return pa.schema(zip(table.column_names, kinds, strict=True)), n_rows
+
+
+def _common_type(first: pa.DataType, second: pa.DataType) -> pa.DataType:
+    try:
+        return pa.unify_schemas([pa.schema({"": first}), pa.schema({"": second})], promote_options="permissive")[0].type
+    except pa.ArrowTypeError:
+        return pa.string()
+
+
+@contextmanager
+def naming_the_file(name: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError as error:
+        raise InputError(f"Cannot read {quote(name)}. Give the right {option('encoding')}: {error}") from error
+    except (InputError, OSError, EOFError, pa.ArrowException, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
+        raise InputError(f"Cannot read {quote(name)}. {error}") from error
