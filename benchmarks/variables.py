@@ -9,6 +9,7 @@ import kinfold as kf
 from benchmarks import peers
 from benchmarks.inputs import real, variables
 from benchmarks.measure import Case, Peer
+from kinfold.core.phrases import counted
 
 
 def agglomerate(frame):
@@ -54,7 +55,7 @@ def explains_as_much(frame, ours, peer):
     count, explained = len(peer), peer.Eigval1.astype(float).sum()
     history = ours[0].history if count in ours[0].counts else kf.varclus(frame, max_clusters=count).history
     assert history.explained[count] >= explained - 1e-8
-    return f"{count:,} clusters explain {history.explained[count]:,.2f}; the peer's, {explained:,.2f}"
+    return f"explains {history.explained[count]:,.2f} against {explained:,.2f}, with {counted(count, 'cluster')}"
 
 
 def true_eigenvalues(frame, ours, _):
@@ -62,7 +63,7 @@ def true_eigenvalues(frame, ours, _):
     groups = ours[1].groupby("cluster").groups
     explained = sum(np.linalg.eigvalsh(np.atleast_2d(np.corrcoef(frame[names].T)))[-1] for names in groups.values())
     assert_allclose(result.history.explained.iloc[-1], explained)
-    return f"{len(groups):,} clusters"
+    return counted(len(groups), "cluster")
 
 
 def homogeneity(frame):
