@@ -5,8 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist, pdist, squareform
 
+import kinfold as kf
 from kinfold.core.threads import threaded
-from kinfold.engines.linkage import centroids
+from kinfold.engines.linkage import centroids, rewrite
 from kinfold.engines.linkage.choice import Engine, link_distances, link_points
 from kinfold.engines.linkage.search import nearest_points
 from kinfold.rows.methods import LINKAGES, rule_of
@@ -22,6 +23,11 @@ ENGINES = {
     "heap by products": Engine(False, False, True),
     "automatic": Engine(False),
 }
+
+
+@pytest.fixture(autouse=True)
+def _rounds_pay_on_small_matrices(monkeypatch):
+    monkeypatch.setattr(rewrite, "OVERHEAD", 0)
 
 
 @pytest.mark.parametrize("method", FORMULAS)
@@ -66,8 +72,10 @@ def test_the_paths_for_large_matrices(method, make):
 
 
 @pytest.mark.parametrize("method", ["ward", "average", "centroid", "median"])
-def test_stages_end_on_a_matrix(method, monkeypatch):
-    monkeypatch.setattr(centroids, "LARGEST_MATRIX", 100)
+@pytest.mark.parametrize("smallest", [10, 160])
+def test_stages_end_on_a_matrix(method, smallest, monkeypatch):
+    monkeypatch.setattr(centroids, "LARGEST_MATRIX", 160)
+    monkeypatch.setattr(centroids, "SMALLEST_TREE", smallest)
     points = scattered(0, 300, 20)
     replay(
         link_points(points, rule_of(method, None, None), engine=Engine(False)).tree, cdist(points, points), method, True
@@ -93,6 +101,19 @@ def test_the_same_tree_on_any_number_of_threads(engine, method):
             tree = link_points(points, rule_of(method, None, None), engine=ENGINES[engine]).tree
         trees.append((tree.children.tobytes(), tree.heights.tobytes()))
     assert len(set(trees)) == 1
+
+
+@pytest.mark.parametrize("method", ["ward", "average", "complete", "mcquitty"])
+@pytest.mark.parametrize("make", KINDS)
+def test_rounds_on_a_matrix_with_sizes(method, make):
+    points, sizes, rule = make(0, 130, 2), np.arange(130.0) % 3 + 1, rule_of(method, None, None)
+    tree = link_distances(pdist(points), rule, sizes, Engine(False)).tree
+    replay(tree, cdist(points, points), method, rule.squared, sizes)
+
+
+def test_a_transposed_input_gives_the_same_tree():
+    points = scattered(0, 2600, 2)
+    assert_allclose(kf.linkage(pdist(points), "centroid"), kf.linkage(points, "centroid"))
 
 
 @pytest.mark.parametrize("v", [2, 40])

@@ -18,11 +18,14 @@ from kinfold.engines.linkage.kdtree import START, KdTree
 from kinfold.engines.linkage.matrix import link_in_order
 from kinfold.engines.linkage.merges import Merges
 from kinfold.engines.linkage.pairs import Source, euclidean_pairs
+from kinfold.engines.linkage.rewrite import link_in_rounds
 from kinfold.engines.linkage.search import Search
 
 #: Where a tree does not prune, so few clusters are finished faster on their matrix, which takes 64 MB.
 LARGEST_MATRIX = 4000
-_POOR_ROUNDS = 6
+#: So few are, whatever the data.
+SMALLEST_TREE = 500
+_POOR_ROUNDS = 4
 
 
 class Clusters(NamedTuple):
@@ -48,12 +51,13 @@ def link_centroids(
     parts, stalled = [], False
     with task("Merging", len(points) - 1) as advance:
         while (n := len(clusters.names)) > 1:
+            if by_products is None and n <= SMALLEST_TREE:
+                break
             tree = kdtree.build(clusters.centres, clusters.sizes, clusters.spreads)
             search = Search(tree, ward=rule.method == Method.WARD, by_products=by_products)
             found, names = Neighbours.none_yet(n, 1), clusters.names[tree.order]
             wanted = search.try_out(np.ones(n, np.bool_), found)
             if by_products is None and search.share_read > (0.3 if in_rounds else 0.15) and n <= LARGEST_MATRIX:
-                parts.append(_finish_on_matrix(clusters, rule))
                 break
             search.run(wanted, found)
             stage = _Stage(rule, found, np.zeros(n, np.int64), Merges.room_for(n), np.zeros(1, np.int64))
@@ -65,13 +69,14 @@ def link_centroids(
             parts.append(stage.merges.first(stage.n_merges[0]).renamed(names))
             left = np.flatnonzero(tree.groups[:n] >= 0)
             clusters = Clusters(tree.points.take(left, axis=0), tree.sizes[left], tree.spreads[left], names[left])
-    return Merges.joined(parts)
+    return Merges.joined([*parts, _finish_on_matrix(clusters, rule)] if n > 1 else parts)
 
 
 def _finish_on_matrix(clusters: Clusters, rule: Rule) -> Merges:
-    squares = euclidean_pairs(clusters.centres, squared=True)
-    merges, _ = link_in_order(Source.of_matrix(squares, to_square=False), rule, clusters.sizes, clusters.spreads)
-    return merges.renamed(clusters.names)
+    source = Source.of_matrix(euclidean_pairs(clusters.centres, squared=True), to_square=False)
+    if rule.reducible and len(clusters.names) > SMALLEST_TREE:
+        return link_in_rounds(source, rule, clusters.sizes, clusters.spreads).renamed(clusters.names)
+    return link_in_order(source, rule, clusters.sizes, clusters.spreads)[0].renamed(clusters.names)
 
 
 def _merge_in_rounds(search: Search, stage: _Stage, advance: Advance) -> bool:
@@ -82,7 +87,7 @@ def _merge_in_rounds(search: Search, stage: _Stage, advance: Advance) -> bool:
         merged = _merge_mutual_pairs(search.tree, stage, stale, wanted)
         advance(merged)
         left = n - stage.n_merges[0]
-        poor_rounds += merged < (left // 200 if search.prunes else 4)
+        poor_rounds += merged < 4 + (left // 200 if search.prunes else 0)
         if 2 * left <= n + 1 or poor_rounds > _POOR_ROUNDS:
             return poor_rounds > _POOR_ROUNDS
         kdtree.refit(search.tree)

@@ -69,7 +69,7 @@ def link_in_order(
 
     merges, ties = Merges.room_for(n - 1), np.zeros(n - 1, np.bool_)
     with task("Merging", n - 1) as advance:
-        parallel_do(look_around, spans(n, 2**22 // n))
+        parallel_do(look_around, spans(n, 2**20 // n))
         heap = Heap.of(costs, neighbours)
         for piece in spans(n - 1, 2**23 // n):
             _merge(source, state, heap, piece.start, piece.stop, merges, ties)
@@ -85,7 +85,7 @@ def bytes_needed(n_points: int) -> float:
 def _transposing_pays(source: Source) -> bool:
     """Reading a large input by columns is most of the work. A transposed copy spares it, where there is room."""
     n = len(source.starts)
-    return len(source.points) == 0 and n > 2500 and available_memory() > 3 * bytes_needed(n)
+    return len(source.points) == 0 and n > 1200 and available_memory() > 3 * bytes_needed(n)
 
 
 @bare_kernel
@@ -102,7 +102,7 @@ def _merge(source: Source, state: _State, heap: Heap, start: int, stop: int, mer
         a, b = min(slot, neighbour), max(slot, neighbour)
         merges.pairs[merge, 0], merges.pairs[merge, 1], merges.heights[merge] = a, b, cost
 
-        a_row, b_row = _whole_row(source, state, a), _whole_row(source, state, b)
+        a_row, b_row = _whole_rows(source, state, a, b)
         state.born[a] = state.born[b] = np.nan
         near = cost + TIE * abs(cost)
         best, nearest, tied = _combine(source, state, a, b, a_row, b_row, cost, near)
@@ -154,24 +154,32 @@ def _starting_costs(state: _State, point: int, first: int, distances: Lanes) -> 
 
 
 @bare_step
-def _whole_row(source: Source, state: _State, slot: int) -> int:
-    """Gather a slot's distances to all the others into one row, and say which."""
-    born, n = state.born[slot], state.n
-    if born:
-        home = state.row_of[slot]
-    else:
-        home = state.spare_rows[state.n_rows[0]]
-        state.n_rows[0] += 1
-    row = state.rows[home]
-    if not born:
-        _row_of_point(source, state, slot, row)
-    for first in range(0, n, WIDTH):
-        newer = below(born, load(state.born, first))
-        while newer:
-            other = first + first_lane(newer)
-            row[other] = state.rows[state.row_of[other], slot]
-            newer &= newer - 1
+def _whole_rows(source: Source, state: _State, a: int, b: int) -> tuple[int, int]:
+    """Gather two slots' distances to all the others into a row each, and say which rows."""
+    a_row, b_row = _own_row(source, state, a), _own_row(source, state, b)
+    for first in range(0, state.n, WIDTH):  # together, since both read the same far-flung pages
+        _add_newer(state, a, a_row, first)
+        _add_newer(state, b, b_row, first)
+    return a_row, b_row
+
+
+@bare_step
+def _own_row(source: Source, state: _State, slot: int) -> int:
+    if state.born[slot]:
+        return state.row_of[slot]
+    home = state.spare_rows[state.n_rows[0]]
+    state.n_rows[0] += 1
+    _row_of_point(source, state, slot, state.rows[home])
     return home
+
+
+@inline
+def _add_newer(state: _State, slot: int, home: int, first: int) -> None:
+    newer = below(state.born[slot], load(state.born, first))
+    while newer:
+        other = np.uint64(first + first_lane(newer))
+        state.rows[np.uint64(home), other] = state.rows[np.uint64(state.row_of[other]), np.uint64(slot)]
+        newer &= newer - 1
 
 
 @bare_step

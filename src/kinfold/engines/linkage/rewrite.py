@@ -13,14 +13,14 @@ from kinfold.core.arrays import Floats, Indices, Ints
 from kinfold.core.compile import bare_kernel, bare_step, inline
 from kinfold.core.progress import task
 from kinfold.core.threads import parallel_map
-from kinfold.engines.lanes import WIDTH, first_lanes, load, padded, store
+from kinfold.engines.lanes import WIDTH, Lanes, first_lanes, load, padded, store
 from kinfold.engines.linkage.formulas import Method, Rule, between, updated
 from kinfold.engines.linkage.matrix import link_in_order
 from kinfold.engines.linkage.merges import Merges, lift_above_children
 from kinfold.engines.linkage.pairs import Source, distances_from, improve, row_starts, triangle_pieces
 
-#: A round costs about as much as merging this share of the clusters one by one.
-_WORTHWHILE = 1 / 40
+#: What starting a round costs, in entries read by merging one by one.
+OVERHEAD = 60_000
 
 
 class _Round(NamedTuple):
@@ -29,6 +29,7 @@ class _Round(NamedTuple):
     rule: Rule
     starting: bool  # the source holds distances, which are yet to become the method's costs
     old_sizes: Floats
+    spreads: Floats  # which only the starting costs need
     # By new number:
     kept: Indices  # the old one
     new_sizes: Floats
@@ -38,6 +39,7 @@ class _Round(NamedTuple):
     mergers: Indices  # the new number
     earlier: Indices  # the old number of the earlier half
     earlier_sizes: Floats
+    earlier_spreads: Floats
     later_sizes: Floats
     costs: Floats
 
@@ -48,14 +50,14 @@ class _Nearest(NamedTuple):
     earlier_costs: Floats  # and the cost of its nearest before it
 
 
-def link_in_rounds(source: Source, rule: Rule, sizes: Floats) -> Merges:
+def link_in_rounds(source: Source, rule: Rule, sizes: Floats, spreads: Floats | None = None) -> Merges:
     """The merges, by height. The first round only looks for neighbours; the second makes our own matrix."""
     n = len(sizes)
     names, parts, target = np.arange(n), [], None
-    merges, stalls = Merges.room_for(0), 0
+    merges, stalls, spreads = Merges.room_for(0), 0, np.zeros(n) if spreads is None else spreads
     with task("Merging", n * n) as advance:
         while len(names) > 1:
-            plan = _plan(rule, merges, sizes, starting=target is None)
+            plan = _plan(rule, merges, sizes, spreads, starting=target is None)
             count = len(plan.kept)
             if target is not None:  # each row starts where it did
                 target = target._replace(starts=target.starts[plan.kept] + plan.kept - np.arange(count))
@@ -67,16 +69,20 @@ def link_in_rounds(source: Source, rule: Rule, sizes: Floats) -> Merges:
 
             merges = Merges.room_for(count // 2)
             merges = merges.first(_match(nearest, np.zeros(count, np.bool_), merges))
-            stalls += len(merges.heights) < _WORTHWHILE * count
+            stalls += len(merges.heights) < count / 40 + OVERHEAD / count  # else a round pays
             if stalls < 2 and not (stalls and target is None):
                 parts.append(merges.renamed(names))
             else:
-                parts.append(link_in_order(source, rule, sizes, started=target is not None)[0].renamed(names))
+                parts.append(
+                    link_in_order(source, rule, sizes, None if target else spreads, started=bool(target))[0].renamed(
+                        names
+                    )
+                )
                 break
     return lift_above_children(Merges.joined(parts), n).by_height()
 
 
-def _plan(rule: Rule, merges: Merges, sizes: Floats, *, starting: bool) -> _Round:
+def _plan(rule: Rule, merges: Merges, sizes: Floats, spreads: Floats, *, starting: bool) -> _Round:
     order = np.argsort(merges.pairs[:, 1])
     earlier, later = merges.pairs[order].T
     kept = np.delete(np.arange(len(sizes)), earlier)
@@ -87,6 +93,8 @@ def _plan(rule: Rule, merges: Merges, sizes: Floats, *, starting: bool) -> _Roun
         rule=rule,
         starting=starting,
         old_sizes=padded(sizes, 1),
+        spreads=padded(spreads),
+        earlier_spreads=padded(spreads[earlier]),
         kept=kept.astype(np.uint32),
         new_sizes=padded(new_sizes, 1),
         joins=joins,
@@ -165,7 +173,7 @@ def _to_later_clusters(source: Source, plan: _Round, old: int, new: int, row: Fl
         low = 0 if len(source.points) and n_merges else old // WIDTH * WIDTH
         for first in range(low, len(source.starts), WIDTH):
             distances = distances_from(source, plan.rule.squared, old, first, spare)
-            store(given, first, _starting(plan, distances, load(sizes, first), sizes[old]))
+            store(given, first, _starting(plan, old, distances, load(sizes, first), load(plan.spreads, first)))
     if n_merges == 0:
         return
     for column in range(np.uint64(new + 1), np.uint64(len(kept))):
@@ -182,7 +190,9 @@ def _to_later_clusters(source: Source, plan: _Round, old: int, new: int, row: Fl
     for first in range(plan.ahead[new], n_merges, WIDTH):
         to_k, n_k, n_l = load(to_earlier, first), load(plan.earlier_sizes, first), load(plan.later_sizes, first)
         if plan.starting and not len(source.points):
-            to_k = _starting(plan, to_k * to_k if source.to_square else to_k, n_k, sizes[old])
+            to_k = _starting(
+                plan, old, to_k * to_k if source.to_square else to_k, n_k, load(plan.earlier_spreads, first)
+            )
         store(
             to_later,
             first,
@@ -193,5 +203,7 @@ def _to_later_clusters(source: Source, plan: _Round, old: int, new: int, row: Fl
 
 
 @inline
-def _starting(plan: _Round, distances: Floats, n_a: Floats, n_b: float) -> Floats:
-    return between(plan.rule.method == Method.WARD.value, distances, n_a, n_b, 0.0)
+def _starting(plan: _Round, old: int, distances: Lanes, sizes: Lanes, spreads: Lanes) -> Lanes:
+    return between(
+        plan.rule.method == Method.WARD.value, distances, sizes, plan.old_sizes[old], spreads + plan.spreads[old]
+    )

@@ -20,6 +20,7 @@ class Search:
         self.tree, self.ward, self.forced = tree, ward, by_products
         #: The share of the leaves that a seeker read in the last trial.
         self.share_read = 1.0 if by_products else 0.0
+        self.n_runs = 0
 
     @property
     def prunes(self) -> bool:
@@ -28,7 +29,9 @@ class Search:
 
     def run(self, wanted: Bools, found: Neighbours) -> None:
         """Improve the lists of the wanted points."""
-        wanted = self.try_out(wanted, found)
+        self.n_runs += 1
+        if self.prunes or self.n_runs % 8 == 0:  # a trial of a tree that does not prune is costly
+            wanted = self.try_out(wanted, found)
         if self.forced or (self.forced is None and not self.prunes):
             search_by_products(self.tree, self.ward, np.flatnonzero(wanted), found)
         else:
