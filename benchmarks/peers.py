@@ -48,8 +48,27 @@ def fastcluster_matrix(method):
     return Peer("`fastcluster.linkage`", _from("fastcluster", "linkage", method=method))
 
 
-def fastcluster_vector(method):
-    return Peer("`fastcluster.linkage_vector`", _from("fastcluster", "linkage_vector", method=method))
+def fastcluster_vector(method, **options):
+    return Peer("`fastcluster.linkage_vector`", _from("fastcluster", "linkage_vector", method=method, **options))
 
 
 QUITEFASTMST = Peer("`quitefastmst.mst_euclid`", _from("quitefastmst", "mst_euclid"))
+
+
+def _square_and_cut(points):
+    from scipy.spatial.distance import cdist
+
+    from tests.reference.fuzzy import squared_to_closure
+
+    distances = cdist(points, points)
+    closure = squared_to_closure(1 - distances / distances.max())
+    return (closure >= np.unique(closure)[19]).argmax(axis=1)
+
+
+MAX_MIN_SQUARING = Peer("max-min squaring in NumPy", _square_and_cut)
+
+
+def scikit_fuzzy(n_clusters, m, n_iter, error=0.0, **options):
+    """It returns the centres first, and the memberships second. It makes one iteration fewer than `maxiter`."""
+    run = _from("skfuzzy", "cmeans", c=n_clusters, m=m, error=error, maxiter=n_iter + 1, seed=0, **options)
+    return Peer("scikit-fuzzy", lambda points: run(np.asarray(points).T))

@@ -12,6 +12,10 @@ from kinfold.core.version import __version__ as __version__
 if TYPE_CHECKING:
     from kinfold.data.moments import Moments as Moments
     from kinfold.data.read import read as read
+    from kinfold.fuzzy.closure import closure as closure
+    from kinfold.fuzzy.cmeans import cmeans as cmeans
+    from kinfold.fuzzy.levels import Closure as Closure
+    from kinfold.fuzzy.partition import FuzzyPartition as FuzzyPartition
     from kinfold.rows.cluster import cluster as cluster
     from kinfold.rows.cut import RowCut as RowCut
     from kinfold.rows.linkage import linkage as linkage
@@ -32,6 +36,10 @@ _HOMES = {
     "VariableSplits": "variables.splits",
     "VariableTree": "variables.tree",
     "agglomerate": "variables.agglomerate",
+    "Closure": "fuzzy.levels",
+    "FuzzyPartition": "fuzzy.partition",
+    "closure": "fuzzy.closure",
+    "cmeans": "fuzzy.cmeans",
     "RowCut": "rows.cut",
     "RowTree": "rows.tree",
     "cluster": "rows.cluster",

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from kinfold.cli import rows, variables
+from kinfold.cli import fuzzy, rows, variables
 from kinfold.core.errors import InputError
 from kinfold.core.phrases import spelled_by
 from kinfold.core.version import __version__
@@ -23,6 +23,8 @@ app = App(
 app.command(variables.agglomerate)
 app.command(variables.varclus)
 app.command(rows.cluster)
+app.command(fuzzy.closure)
+app.command(fuzzy.cmeans)
 
 # Options whose flag is not just their own name.
 _FLAGS = {"n_clusters": "--clusters", "by": "--representatives", "Moments.from_matrix": "--matrix", "n": "--rows"}

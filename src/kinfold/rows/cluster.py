@@ -5,6 +5,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
+from kinfold.core.chinese import choose
 from kinfold.core.errors import InputError
 from kinfold.core.phrases import option
 from kinfold.core.threads import threaded
@@ -13,7 +14,7 @@ from kinfold.data.read import read_with_text
 from kinfold.engines.linkage.choice import Linked, link_distances, link_points, require_matrix
 from kinfold.engines.linkage.formulas import Method, Rule
 from kinfold.rows.density import DensityOptions, link_by_density, sparsest_rows
-from kinfold.rows.methods import rule_of
+from kinfold.rows.methods import LINKAGES, rule_of
 from kinfold.rows.metrics import metric_name
 from kinfold.rows.sample import Plan, Sample, take_sample
 from kinfold.rows.tree import RowTree
@@ -79,6 +80,7 @@ def cluster(
         >>> tree.cut(2).labels.tolist()
         [1, 1, 2, 2, 2]
     """
+    method = choose("method", method, LINKAGES)
     rule = rule_of(method, square, beta)
     density = DensityOptions(neighbors, radius, hybrid, mode, dim, trim)
     density.check(method, linking=rule is None)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from kinfold.core.errors import check_choice, check_number, check_unused
+from kinfold.core.errors import check_number, check_unused
 from kinfold.core.phrases import option
 from kinfold.engines.linkage.formulas import Method, Rule
 
@@ -33,7 +33,6 @@ _DEFAULT_BETA = -0.25
 
 
 def rule_of(method: str, square: bool | None, beta: float | None) -> Rule | None:
-    check_choice("method", method, LINKAGES)
     linkage = LINKAGES[method]
     if linkage.formula not in (Method.FLEXIBLE, Method.FLEXIBLE_AVERAGE):
         check_unused(option("method", method), beta=beta)

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from kinfold.core.arrays import Floats, Ints, as_floats
-from kinfold.core.errors import InputError, check_choice, check_number, check_unused
+from kinfold.core.chinese import choose
+from kinfold.core.errors import InputError, check_number, check_unused
 from kinfold.core.phrases import option
 from kinfold.engines.distances import gower, measure_pairs, nearest_by
 from kinfold.engines.linkage.pairs import euclidean_pairs
@@ -45,7 +46,7 @@ SCALE_FREE = (*_MAPPED, "gower")
 
 def metric_name(metric: str, p: float | None, others: tuple[str, ...] = ()) -> str:
     name = _SYNONYMS.get(metric, metric) if isinstance(metric, str) else metric
-    check_choice("metric", name, [*METRICS, *others])
+    name = choose("metric", name, [*METRICS, *others])
     if name != "minkowski":
         check_unused(option("metric", name), p=p)
     elif p is not None:

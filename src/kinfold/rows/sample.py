@@ -10,6 +10,7 @@ import pandas as pd
 
 from kinfold.core import phrases
 from kinfold.core.arrays import Bools, Floats, Ints
+from kinfold.core.chinese import choose
 from kinfold.core.errors import InputError, check_choice, check_unused
 from kinfold.core.phrases import counted, option, quote
 from kinfold.data.frames import Data, Names, as_frame, one_column
@@ -39,8 +40,10 @@ class Plan(NamedTuple):
     freq: Hashable = None
     rms_std: Hashable = None
     weight: Hashable = None
-    #: The option that takes a matrix, for the error when the data look like one.
-    for_a_matrix: tuple[str, str] | None = ("metric", "precomputed")
+    #: The option whose value `precomputed` takes a matrix: `metric` for distances, or `similarity`.
+    #: Data that look like a matrix are refused in its name. With None they pass.
+    matrix_option: str | None = "metric"
+    matrix_method: str = ""  # words before that option, where it belongs to another method
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +133,7 @@ def take_sample(data: Data, plan: Plan, without: Ints | None = None) -> Sample:
     """`without` are rows of the input to leave out."""
     check_choice("missing", plan.missing, ("drop", "mean", "error"))
     if plan.standardize is not None:
-        check_choice("standardize", plan.standardize, METHODS)
+        plan = plan._replace(standardize=choose("standardize", plan.standardize, METHODS))
     if plan.rms_std is not None:
         check_unused(f"rows that stand for clusters, with {option('rms_std')}", standardize=plan.standardize)
         if plan.freq is None:
@@ -158,7 +161,7 @@ def _of_table(frame: pd.DataFrame, plan: Plan, frequencies: Floats, counts: Bool
         columns=plan.columns,
         exclude=plan.exclude,
         reserved=(plan.id, plan.freq, plan.rms_std, plan.weight),
-        for_a_matrix=plan.for_a_matrix and option(*plan.for_a_matrix),
+        for_a_matrix=plan.matrix_option and plan.matrix_method + option(plan.matrix_option, "precomputed"),
         categories=plan.metric in WITH_CATEGORIES,
     )
     counts = counts & _rows_without_gaps(table, plan, frame.index, counts, frequencies)
@@ -225,9 +228,11 @@ def _of_matrix(frame: pd.DataFrame, plan: Plan, frequencies: Floats, counts: Boo
         frame, id=plan.id, columns=plan.columns, exclude=plan.exclude, reserved=(plan.freq, plan.rms_std)
     )
     square = given.values
-    if plan.for_a_matrix == ("similarity", "precomputed"):
+    if plan.matrix_option == "similarity":
+        given.refuse(np.diag(np.abs(square.diagonal() - 1) > 1e-6), "A row's similarity to itself is 1")
         np.fill_diagonal(square, 1.0)
-        given.refuse((square < 0) | (square > 1), "A similarity must lie between 0 and 1")
+        given.refuse(np.abs(square) > 1 + 1e-6, "A similarity must lie between −1 and 1")
+        np.clip(square, -1, 1, out=square)
     else:
         if len(square) > 1 and np.allclose(square.diagonal(), 1):
             raise InputError(
@@ -256,7 +261,9 @@ def _of_condensed(data: Data, plan: Plan, without: Ints | None) -> Sample:
     if len(condensed) != n * (n - 1) // 2:
         raise InputError(f"A condensed matrix has n(n − 1)/2 entries, which {len(condensed):,} is not.")
     low, high = condensed.min(), condensed.max()
-    if without is not None or plan.for_a_matrix != Plan().for_a_matrix or not 0 <= low <= high < np.inf:
+    if plan.matrix_option == "similarity":
+        return take_sample(square_rows(condensed, n, slice(0, n)) + np.eye(n), plan, without)
+    if without is not None or not 0 <= low <= high < np.inf:
         return take_sample(square_rows(condensed, n, slice(0, n)), plan, without)  # which names the cell at fault
     check_magnitude(low, high)
     return Sample(pd.RangeIndex(n), RowNames(None, np.arange(n)), np.ones(n), None, {}, matrix=condensed)

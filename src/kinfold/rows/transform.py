@@ -4,6 +4,7 @@ from collections.abc import Hashable
 
 import pandas as pd
 
+from kinfold.core.chinese import in_english
 from kinfold.core.errors import check_choice
 from kinfold.core.memory import require_memory
 from kinfold.core.threads import threaded
@@ -42,6 +43,7 @@ def standardize(
         >>> kf.standardize({"name": ["a", "b", "c"], "x": [2, 4, 10]}, "range").to_dict("list")
         {'name': ['a', 'b', 'c'], 'x': [0.0, 0.25, 1.0]}
     """
+    method = in_english("standardize", method, METHODS)
     check_choice("method", method, METHODS)
     with threaded(threads):
         frame = as_frame(data)
@@ -82,7 +84,7 @@ def distance(
     """
     with threaded(threads):
         sample = take_sample(
-            data, Plan(columns, exclude, id, metric_name(metric, p), p, standardize, missing, for_a_matrix=None)
+            data, Plan(columns, exclude, id, metric_name(metric, p), p, standardize, missing, matrix_option=None)
         )
         require_memory(
             12.0 * sample.n_rows**2, f"A matrix of {sample.n_rows:,} rows", "`cluster` needs none for most methods."

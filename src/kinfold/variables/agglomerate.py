@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from kinfold.core.errors import check_choice
+from kinfold.core.chinese import choose
 from kinfold.core.memory import require_memory
 from kinfold.core.phrases import option
 from kinfold.core.threads import threaded
@@ -51,7 +51,7 @@ def agglomerate(
         >>> kf.agglomerate(data).cut().labels.to_dict()
         {'a': 1, 'b': 1, 'c': 2, 'd': 2}
     """
-    check_choice("criterion", criterion, CRITERIA)
+    criterion = choose("criterion", criterion, CRITERIA)
     with threaded(threads):
         moments = Moments.from_data(
             data,

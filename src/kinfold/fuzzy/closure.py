@@ -1,0 +1,105 @@
+"""Fuzzy clustering by the transitive closure of a similarity matrix.
+
+The closure of two rows is the weakest link on the path between them in the maximum spanning tree
+(Dunn, 1974). So it takes no squaring, and for rows of data no matrix.
+"""
+
+import math
+import os
+from collections.abc import Hashable
+from dataclasses import replace
+
+from kinfold.core.arrays import EQUAL
+from kinfold.core.chinese import choose
+from kinfold.core.errors import InputError, check_number, check_unused
+from kinfold.core.phrases import option
+from kinfold.core.threads import threaded
+from kinfold.core.tree import MergeTree
+from kinfold.data.frames import Data, Names
+from kinfold.data.read import read_with_text
+from kinfold.engines.diameter import any_farther, diameter
+from kinfold.engines.likeness import Cost, span
+from kinfold.engines.linkage.choice import link_points
+from kinfold.engines.linkage.formulas import Method, Rule
+from kinfold.engines.linkage.spanning import span_matrix
+from kinfold.fuzzy.levels import Closure
+from kinfold.fuzzy.similarity import CONSTANTS, SIMILARITIES, SYNONYMS, Curve, Form, Likeness
+from kinfold.rows.sample import Plan, Sample, take_sample
+
+_SINGLE = Rule(Method.SINGLE.value, squared=False)
+_UNDERFLOW = 700  # exp(−700) is near the least float
+
+
+def closure(
+    data: Data,
+    *,
+    id: Hashable = None,
+    similarity: str = "euclidean",
+    constant: float | None = None,
+    standardize: str | None = None,
+    missing: str = "drop",
+    columns: Names = None,
+    exclude: Names = None,
+    threads: int | None = None,
+) -> Closure:
+    """Cluster rows by the max-min transitive closure of their similarities, and its λ-cuts.
+
+    Args:
+        data: A pandas frame, any frame with the Arrow interface, a 2-D array or a file's path.
+        id: The column that names the rows. By default the frame's index, or `OB1`, `OB2`, …
+        similarity: `euclidean`, `absolute_difference`, `max_min`, `cosine` or another in the manual's table;
+            or `precomputed` if the data are a similarity matrix.
+        constant: The similarity's c or M. By default, the extreme that keeps every value between 0 and 1.
+        standardize: How to put the columns on one scale: `std`, `range`, `max`, …
+        missing: `drop` gives a row with a gap no cluster; `mean` fills gaps; `error` refuses them.
+        columns: The columns to use. By default, all that can be used.
+        exclude: Columns to leave out.
+        threads: How many threads to use. By default, one for each core.
+
+    Examples:
+        >>> import kinfold as kf
+        >>> fit = kf.closure({"x": [0, 1, 5, 7]}, constant=0.125)
+        >>> fit.history.level.to_dict()
+        {4: 1.0, 3: 0.875, 2: 0.75, 1: 0.5}
+        >>> fit.cut(level=0.75).labels.tolist()
+        [1, 1, 2, 2]
+    """
+    name = SYNONYMS.get(similarity, similarity) if isinstance(similarity, str) else similarity
+    name = choose("similarity", name, [*SIMILARITIES, "precomputed"])
+    if name == "precomputed" or SIMILARITIES[name].form not in CONSTANTS:
+        check_unused(option("similarity", name), constant=constant)
+    elif constant is not None:
+        constant = check_number("constant", constant, 0, strict=True)
+    # The exponential similarity divides by each column's spread, and so sets constants aside as `seuclidean` does.
+    metric = {"precomputed": "precomputed", "exponential": "seuclidean"}.get(name, "euclidean")
+    plan = Plan(columns, exclude, id, metric, standardize=standardize, missing=missing, matrix_option="similarity")
+
+    with threaded(threads):
+        sample = take_sample(read_with_text(data, id) if isinstance(data, str | os.PathLike) else data, plan)
+        if sample.space is None:
+            assert sample.matrix is not None
+            tree = span_matrix(-sample.matrix).by_height().tree(sample.n_rows)
+            return Closure.of(sample, tree, 0.0 - tree.heights, name, None, threads)
+        likeness = Likeness.of(name, sample)
+        tree, curve = _span(sample, likeness, constant)
+        sample = replace(sample, space=replace(sample.space, metric=likeness))
+        return Closure.of(sample, tree, curve(tree.heights), name, curve, threads)
+
+
+def _span(sample: Sample, likeness: Likeness, constant: float | None) -> tuple[MergeTree, Curve]:
+    """The tree, with costs for heights."""
+    assert sample.points is not None
+    points, (_, cost, form, mapping) = likeness.mapped(sample.points, sample.points[0]), SIMILARITIES[likeness.name]
+    if cost == Cost.EUCLIDEAN:
+        tree, highest = link_points(points, _SINGLE).tree, diameter(points) if form == Form.LINEAR else math.nan
+    else:
+        edges, highest = span(points, cost)
+        tree = edges.by_height().tree(len(points))
+    if form == Form.EXPONENTIAL and not mapping and tree.heights[-1] > _UNDERFLOW:
+        raise InputError(
+            f"{option('similarity', likeness.name)} is 0 for rows that are {tree.heights[-1]:,.0f} apart, so it "
+            f"cannot tell their levels. Use {option('standardize', 'range')}."
+        )
+    if form == Form.CHORD:
+        return tree, Curve(form, shifted=bool(points.min() < 0 and any_farther(points, math.sqrt(2 + EQUAL))))
+    return tree, Curve.fit(likeness.name, constant, tree.heights, highest)

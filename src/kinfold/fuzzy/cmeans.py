@@ -1,0 +1,222 @@
+"""Fuzzy c-means: the options, the starts, and the choice of the fuzzifier and of the count."""
+
+import os
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from kinfold.core.arrays import Floats, as_floats
+from kinfold.core.errors import InputError, check_count, check_number, check_unused
+from kinfold.core.phrases import counted, option
+from kinfold.core.progress import LOGGER, task
+from kinfold.core.threads import parallel_map, threaded
+from kinfold.data.frames import Data, Names, as_frame
+from kinfold.data.read import read_with_text
+from kinfold.engines.cmeans import Cloud, Solution, descend, root_mean_square, safe_fuzzifier, spread_start
+from kinfold.engines.linkage.choice import link_points
+from kinfold.engines.linkage.formulas import Method, Rule
+from kinfold.fuzzy.centres import FuzzyModel
+from kinfold.fuzzy.partition import FuzzyPartition
+from kinfold.rows.names import RowNames
+from kinfold.rows.sample import Plan, Sample, take_sample
+from kinfold.rows.space import Space
+from kinfold.rows.squares import Squares
+from kinfold.rows.suggest import suggestions
+
+_SAMPLED = 5000  # rows of the Ward tree that chooses the count
+_RETRIES = 6  # of the default fuzzifier, each with m − 1 halved
+_LARGEST_M = 50  # beyond it, u^m underflows
+
+
+class _CollapseError(InputError):
+    """Centres coincide."""
+
+
+def cmeans(
+    data: Data,
+    n_clusters: int | Iterable[int] | None = None,
+    *,
+    id: Hashable = None,
+    m: float | None = None,
+    standardize: str | None = None,
+    weight: Hashable = None,
+    initial: Data | None = None,
+    n_init: int = 10,
+    max_iter: int = 300,
+    tol: float = 1e-6,
+    seed: int = 0,
+    missing: str = "drop",
+    columns: Names = None,
+    exclude: Names = None,
+    threads: int | None = None,
+) -> FuzzyPartition:
+    """Give each row a membership of each cluster, by fuzzy c-means.
+
+    Args:
+        data: A pandas frame, any frame with the Arrow interface, a 2-D array or a file's path.
+        n_clusters: A count; or several, of which the best is kept. By default, what Ward's tree suggests.
+        id: The column that names the rows. By default the frame's index, or `OB1`, `OB2`, …
+        m: The fuzzifier, above 1. By default 2, or less where 2 would let the centres fall together.
+        standardize: How to put the columns on one scale: `std`, `range`, `maxabs`, …
+        weight: The column of row weights. A row whose weight is 0 or less, or missing, gets no cluster.
+        initial: Centres to start from, in the data's units, in place of random starts.
+        n_init: The number of k-means++ starts. The lowest objective wins.
+        max_iter: The most iterations of one start.
+        tol: Stop when no centre moves by more than this share of the rows' distance from their mean.
+        seed: The seed of the starts.
+        missing: `drop` gives a row with a gap no cluster; `mean` fills gaps; `error` refuses them.
+        columns: The columns to use. By default, all that can be used.
+        exclude: Columns to leave out.
+        threads: How many threads to use. By default, one for each core.
+
+    Examples:
+        >>> import kinfold as kf
+        >>> fit = kf.cmeans({"x": [0, 1, 9, 10]}, 2)
+        >>> fit.centers.x.round(2).tolist()
+        [0.5, 9.5]
+        >>> fit.predict_memberships({"x": [3.5]}).round(2).values.tolist()
+        [[0.8, 0.2]]
+    """
+    m = None if m is None else check_number("m", m, 1, _LARGEST_M, strict=True)
+    limits = check_count("n_init", n_init, 1), check_count("max_iter", max_iter, 1), check_number("tol", tol, 0)
+    plan = Plan(columns, exclude, id, standardize=standardize, missing=missing, weight=weight)
+
+    with threaded(threads):
+        data = read_with_text(data, id) if isinstance(data, str | os.PathLike) else data
+        sample = take_sample(data, plan._replace(matrix_method="`cluster` with "))
+        search = _Search(sample, m, *limits, check_count("seed", seed, 0), threads)
+        if initial is not None:
+            start = search.place(initial)
+            check_unused(f"{counted(len(start), 'initial centre')}", n_clusters=n_clusters not in (None, len(start)))
+            fit = search.fit(len(start), start)
+        elif n_clusters is None:
+            counts, reason = search.suggested_counts()
+            fit = search.compare(counts, reason, keep_first=True)
+        elif isinstance(n_clusters, Iterable) and not isinstance(n_clusters, str):
+            counts = sorted({check_count("n_clusters", count, 2, sample.n_rows) for count in n_clusters})
+            fit = search.compare(counts, "Of the counts tried, this one separates the rows best." * (len(counts) > 1))
+        else:
+            fit = search.fit(check_count("n_clusters", n_clusters, 1, sample.n_rows))
+    if not fit.converged and tol:
+        LOGGER.warning(fit.warning)
+    return fit
+
+
+@dataclass(frozen=True, eq=False)
+class _Search:
+    sample: Sample
+    m: float | None
+    n_init: int
+    max_iter: int
+    tol: float
+    seed: int
+    threads: int | None
+
+    def fit(self, count: int, start: Floats | None = None) -> FuzzyPartition:
+        """The best start whose centres stay apart. The default fuzzifier is lowered until there is one."""
+        m = self.m or self._safe_m
+        reason = f"m is under 2, at which the centres could fall together in {len(self._cloud.origin):,} dimensions."
+        for _ in range(1 if self.m else 1 + _RETRIES):
+            best = self._best_start(count, m, start)
+            if best.n_distinct == count:
+                model = self._numbered(FuzzyModel(self._space, best.centres + self._cloud.origin, m))
+                reason *= self.m is None and m < 2
+                return FuzzyPartition(self.sample, model, *best[1:4], reason, threads=self.threads)
+            tried, m = m, (1 + m) / 2
+            reason = f"m was lowered until all {count:,} centres stayed apart."
+        remedy = f"Leave out {option('m')} to get a safe value, or ask" if self.m else "Ask"
+        raise _CollapseError(
+            f"The fit collapsed: with m = {tried:.4g}, the {count:,} centres fell onto "
+            f"{counted(best.n_distinct, 'point')}. {remedy} for fewer clusters."
+        )
+
+    def compare(self, counts: list[int], reason: str, *, keep_first: bool = False) -> FuzzyPartition:
+        if not counts:
+            raise InputError(f"{option('n_clusters')} lists no count.")
+        fits, collapsed = [], {}
+        for count in counts:
+            try:
+                fits.append(self.fit(count))
+            except _CollapseError as error:
+                collapsed[count] = error
+        if not fits:
+            raise InputError(str(collapsed[counts[0]]))
+        best = fits[0] if keep_first or len(fits) == 1 else max(fits, key=lambda fit: fit.validity.separation)
+        lost = f"Centres fell together with {', '.join(map(str, collapsed))} clusters." * bool(collapsed)
+        reasons = "\n".join(filter(None, [reason, lost, best.reason]))
+        return replace(best, reason=reasons, rivals=tuple(fit for fit in fits if fit is not best))
+
+    def suggested_counts(self) -> tuple[list[int], str]:
+        """Those of a Ward tree, which finds a planted count more often than any index of the fuzzy fits."""
+        rows = np.arange(self.sample.n_rows)
+        if len(rows) > _SAMPLED:
+            rows = np.sort(np.random.default_rng(self.seed).choice(rows, _SAMPLED, replace=False))
+        points, weights = self._points[rows], self.sample.frequencies[rows] / self.sample.frequencies[rows].mean()
+        part = Sample(pd.RangeIndex(len(rows)), RowNames(None, rows), weights, None, {}, self._space, points=points)
+        tree = link_points(points, Rule(Method.WARD.value, squared=True), weights).tree
+        found = suggestions(Squares.of_points(part, tree, tree.totals(weights)), tree.n_merges)[:-1]
+        source = "Ward's tree" + f" of {len(rows):,} of the rows" * (len(rows) < self.sample.n_rows)
+        if not found:
+            return [2], f"The data show no clusters in {source}, so these 2 only divide one cloud."
+        return [one.n_clusters for one in found[:3]], f"{source} suggests {found[0].reason}"
+
+    def place(self, initial: Data) -> Floats:
+        """Given centres, from the cloud's origin. Unnamed columns are taken in order."""
+        frame, names = as_frame(initial), self._space.names
+        if isinstance(initial, np.ndarray | list) and frame.shape[1] == len(names):
+            frame = frame.set_axis(names, axis=1)
+        centres, placed = self._space.place(frame)
+        if not placed.all() or not 0 < len(centres) <= self.sample.n_rows:
+            raise InputError(f"{option('initial')} must hold from 1 to {self.sample.n_rows:,} centres, without gaps.")
+        return as_floats(centres - self._cloud.origin)
+
+    def _best_start(self, count: int, m: float, given: Floats | None) -> Solution:
+        cloud, least_move, n_starts = self._cloud, self.tol * self._spread, self.n_init if given is None else 1
+        with task(f"Fitting {counted(count, 'cluster')}", n_starts) as advance:
+
+            def solve(number: int) -> Solution:
+                random = np.random.default_rng([self.seed, number])
+                start = spread_start(cloud, count, random) if given is None else given
+                solution = descend(cloud, start, m, self.max_iter, least_move)
+                advance(1)
+                return solution
+
+            # Many iterations on a small table are mostly Python's work, which threads would only fight over.
+            solutions = (parallel_map if cloud.blocks.size * count > 2**18 else map)(solve, range(n_starts))
+            return min(solutions, key=lambda solution: (-solution.n_distinct, solution.objective))
+
+    def _numbered(self, model: FuzzyModel) -> FuzzyModel:
+        """In the order of their first rows, which does not depend on the start."""
+        order: dict[int, None] = {}
+        for nearest in model.nearest(self._points):
+            order |= dict.fromkeys(pd.unique(nearest).tolist())
+            if len(order) == model.n_clusters:
+                break
+        order |= dict.fromkeys(range(model.n_clusters))
+        return replace(model, coordinates=model.coordinates[list(order)])
+
+    @property
+    def _space(self) -> Space:
+        assert self.sample.space is not None
+        return self.sample.space
+
+    @property
+    def _points(self) -> Floats:
+        assert self.sample.points is not None
+        return self.sample.points
+
+    @cached_property
+    def _cloud(self) -> Cloud:
+        weights = self.sample.frequencies
+        return Cloud.of(self._points, weights, weights @ self._points / self.sample.n)
+
+    @cached_property
+    def _spread(self) -> float:
+        return root_mean_square(self._cloud)
+
+    @cached_property
+    def _safe_m(self) -> float:
+        return safe_fuzzifier(self._points, self.sample.frequencies)

@@ -1,0 +1,166 @@
+"""The result of c-means."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from kinfold.core.arrays import Floats, Ints
+from kinfold.core.phrases import counted, option
+from kinfold.core.threads import threaded
+from kinfold.data.frames import Data
+from kinfold.data.screen import skipped_frame
+from kinfold.fuzzy.centres import FuzzyModel
+from kinfold.fuzzy.validity import Validity, validity_of
+from kinfold.rows.profile import scale_warning
+from kinfold.rows.sample import Sample
+from kinfold.show.sections import Result, Section, skipped_section
+
+_LISTED_ROWS = 200  # up to so many rows, their memberships are shown
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FuzzyPartition(Result):
+    """Fuzzy clusters of rows, numbered from 1 in the order of their first rows.
+
+    Attributes:
+        objective: Σ weight · u^m · squared distance, after any scaling.
+        converged: Whether the best start came to rest within `max_iter` iterations; it took `n_iter`.
+        reason: In words, how the count and the fuzzifier were chosen, where the user did not say.
+    """
+
+    sample: Sample
+    model: FuzzyModel
+    objective: float
+    n_iter: int
+    converged: bool
+    reason: str = ""
+    rivals: tuple["FuzzyPartition", ...] = ()  # the fits for the other counts that were tried
+    threads: int | None = None
+
+    @property
+    def n_clusters(self) -> int:
+        return self.model.n_clusters
+
+    @property
+    def n_rows(self) -> int:
+        return self.sample.n_rows
+
+    @property
+    def skipped(self) -> pd.DataFrame:
+        """The columns that were set aside, each with its `reason`."""
+        return skipped_frame(self.sample.skipped)
+
+    @property
+    def m(self) -> float:
+        """The fuzzifier."""
+        return self.model.m
+
+    @property
+    def centers(self) -> pd.DataFrame:
+        """Each cluster's centre, in the data's units."""
+        return self.model.centers
+
+    @property
+    def memberships(self) -> pd.DataFrame:
+        """Each row's membership of each cluster, on the input's index. It is built on each request."""
+        with threaded(self.threads):
+            return self.model.memberships_of(*self._placed)
+
+    @property
+    def labels(self) -> pd.Series:
+        """Each row's cluster of largest membership, on the input's index. A row that was left out has a gap."""
+        with threaded(self.threads):
+            return self.model.labels_of(*self._placed)
+
+    @property
+    def partition_coefficient(self) -> float:
+        """The mean of Σu²: 1 for crisp clusters, and 1 / n_clusters for none."""
+        return self.validity.partition_coefficient
+
+    @property
+    def partition_entropy(self) -> float:
+        """The mean of −Σ u·ln u. Lower is clearer."""
+        return self.validity.partition_entropy
+
+    @property
+    def xie_beni(self) -> float:
+        """The objective for each row, over the least squared distance between two centres. Lower is clearer."""
+        return self.validity.xie_beni
+
+    @property
+    def fuzzy_silhouette(self) -> float:
+        """The silhouettes on squared distances, weighted by each row's largest less its second membership."""
+        return self.validity.fuzzy_silhouette
+
+    @cached_property
+    def validity(self) -> Validity:
+        with threaded(self.threads):
+            return validity_of(self.model, self._placed[0], self.sample.frequencies, self.objective)
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """Every count that was tried, with its indices. `separation` is the mean of 1 − d₁²/d₂²."""
+        fits = {
+            fit.n_clusters: {"m": fit.m, "objective": fit.objective}
+            | fit.validity._asdict()
+            | {"n_iter": fit.n_iter, "converged": fit.converged}
+            for fit in (self, *self.rivals)
+        }
+        return pd.DataFrame.from_dict(fits, orient="index").sort_index().rename_axis("n_clusters")
+
+    def predict(self, data: Data) -> pd.Series:
+        """The cluster of each new row: that of its largest membership. A row with a gap gets none."""
+        return self.model.predict(data, self.threads)
+
+    def predict_memberships(self, data: Data) -> pd.DataFrame:
+        """Each new row's membership of each cluster."""
+        return self.model.predict_memberships(data, self.threads)
+
+    @property
+    def title(self) -> str:
+        scaling = self.model.space.scaling
+        return f"Fuzzy c-means with m = {self.m:.4g}" + (f", standardized by {scaling.method}" if scaling else "")
+
+    @property
+    def warning(self) -> str:
+        if self.converged:
+            return ""
+        return f"The fit did not converge in {counted(self.n_iter, 'iteration')}. Raise {option('max_iter')}."
+
+    def sections(self) -> list[Section]:
+        left_out, columns = len(self.sample.index) - self.n_rows, counted(len(self.model.space.names), "column")
+        lines = [f"{counted(self.n_rows, 'row')} and {columns}, in {counted(self.n_clusters, 'cluster')}.", self.reason]
+        lines += [self.warning] + [f"Left out, with no cluster: {counted(left_out, 'row')}."] * (left_out > 0)
+        facts: dict[str, object] = {"n_rows": self.n_rows, "n_clusters": self.n_clusters, "rows_left_out": left_out}
+        facts |= {"m": self.m, "objective": self.objective, "n_iter": self.n_iter, "converged": self.converged}
+        labels = self.labels
+        centers = self.centers.rename(columns={"size": "size (centre)", "cluster": "cluster (centre)"})
+        centers.insert(0, "size", labels.value_counts().reindex(centers.index, fill_value=0).astype(np.int64))
+        indices = self.history.drop(columns="normalized_coefficient")
+        return [
+            Section("answer", self.title, "\n".join(filter(None, lines)), facts=facts | self.validity._asdict()),
+            *scale_warning(self.sample),
+            Section("history", "Validity", table=indices, formats={"objective": ".6g", "m": ".4g"}),
+            Section("centers", "Centres, and the rows nearest to each", table=centers, formats={"*": ".5g"}),
+            *self._members(labels),
+            skipped_section(self.skipped),
+        ]
+
+    def __repr__(self) -> str:
+        state = "" if self.converged else ", not converged"
+        return f"<{counted(self.n_clusters, 'fuzzy cluster')} of {counted(self.n_rows, 'row')}{state}>"
+
+    @property
+    def _placed(self) -> tuple[Floats, Ints, pd.Index]:
+        assert self.sample.points is not None
+        return self.sample.points, self.sample.used, self.sample.index
+
+    def _members(self, labels: pd.Series) -> list[Section]:
+        if self.n_rows > _LISTED_ROWS:
+            return []
+        used = self.sample.used
+        table = self.memberships.iloc[used].set_axis(pd.Index(self.sample.names.of_rows(used), name="name"))
+        table.insert(0, "cluster", labels.array[used])
+        return [Section("memberships", "Memberships", table=table)]

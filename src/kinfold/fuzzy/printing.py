@@ -1,0 +1,43 @@
+"""Levels as they are printed. One that was rounded up would lie above its merge, and a cut there would miss it."""
+
+from decimal import ROUND_FLOOR, Context, Decimal
+
+import numpy as np
+import pandas as pd
+
+from kinfold.core.arrays import EQUAL, Floats
+
+
+class Level(float):
+    """The exact number, which shows itself rounded down."""
+
+    digits = 4
+
+    def __format__(self, spec: str) -> str:
+        # A cut forgives rounding, so 0.7999999999999999 may be shown as 0.8.
+        nudged = Decimal(self + abs(self) * EQUAL / 4)
+        return f"{float(Context(self.digits, ROUND_FLOOR).plus(nudged)):.{self.digits}g}"
+
+
+def shown(value: float, digits: int) -> Level:
+    level = Level(value)
+    level.digits = digits
+    return level
+
+
+def above(value: float, lower: float) -> Level:
+    """With the fewest digits, from four, at which a cut does not reach the next `lower` level."""
+    level = shown(value, Level.digits)
+    while level.digits < 15 and least_merged(float(f"{level}")) <= lower:
+        level.digits += 1
+    return level
+
+
+def least_merged(level: float | Floats) -> Floats:
+    """The lowest similarity that counts as reaching a level."""
+    return level - np.abs(level) * EQUAL
+
+
+def shown_matrix(matrix: pd.DataFrame, digits: int) -> pd.DataFrame:
+    cells = [[shown(value, digits) for value in row] for row in matrix.to_numpy().tolist()]
+    return pd.DataFrame(cells, matrix.index, matrix.columns, dtype=object)
