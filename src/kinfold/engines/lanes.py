@@ -142,6 +142,28 @@ def first_lane(_: Any, mask: Any) -> Any:
     )
 
 
+@intrinsic
+def least(_: Any, lanes: Any, mask: Any) -> Any:
+    """The least value among the lanes of a mask. None of them may be NaN."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        chosen = builder.bitcast(builder.trunc(arguments[1], ir.IntType(WIDTH)), ir.VectorType(ir.IntType(1), WIDTH))
+        kind = ir.FunctionType(ir.DoubleType(), [_VECTOR])
+        reduce = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fmin.v{WIDTH}f64")
+        return builder.call(
+            reduce, [builder.select(chosen, arguments[0], _VECTOR([np.inf] * WIDTH))], fastmath=("nnan", "nsz")
+        )
+
+    return types.float64(_LANES, types.int64), generate
+
+
+@inline
+def lowest(lanes: Lanes, mask: int) -> tuple[float, int]:
+    """The least value among the lanes of a mask that is not 0, and the first lane that has it."""
+    value = least(lanes, mask)
+    return value, first_lane(mask & at_most(lanes, value))
+
+
 @inline
 def first_lanes(count: int) -> int:
     """The mask of the first `count` lanes, or of all."""

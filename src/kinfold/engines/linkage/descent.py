@@ -15,8 +15,8 @@ from kinfold.engines.lanes import (
     first_lanes,
     greater,
     load,
+    lowest,
     squared_distances,
-    store,
 )
 from kinfold.engines.linkage.formulas import between
 from kinfold.engines.linkage.kdtree import AXIS, CHILD, GROUP, LOW, PARENT, SIZE, SPREAD, START, STOP, KdTree
@@ -38,11 +38,10 @@ class Scratch(NamedTuple):
 
     stack: Ints
     limits: Floats
-    costs: Floats
 
     @classmethod
     def new(cls) -> "Scratch":
-        return cls(np.empty(1024, np.int64), np.zeros(WIDTH), np.zeros(WIDTH))  # splits are 1 : 15 at worst
+        return cls(np.empty(1024, np.int64), np.zeros(WIDTH))  # splits are 1 : 15 at worst
 
 
 @inline
@@ -104,7 +103,7 @@ def descend(tree: KdTree, ward: bool, home: int, seekers: int, prune: bool, foun
             continue
         while lanes:
             lane = first_lane(lanes)
-            limits[lane] = _read_leaf(tree, ward, node, start + lane, limits[lane], found, scratch.costs)
+            limits[lane] = _read_leaf(tree, ward, node, start + lane, limits[lane], found)
             lanes, work = lanes & (lanes - 1), work + 1
     return work
 
@@ -120,18 +119,14 @@ def squares_to_box(columns: Floats, start: int, stride: int, box: Floats, v: int
 
 
 @inline
-def _read_leaf(
-    tree: KdTree, ward: bool, leaf: int, point: int, limit: float, found: Neighbours, spare: Floats
-) -> float:
+def _read_leaf(tree: KdTree, ward: bool, leaf: int, point: int, limit: float, found: Neighbours) -> float:
     start, count = tree.nodes[leaf, START], tree.nodes[leaf, STOP] - tree.nodes[leaf, START]
     squares = squared_distances(tree.columns, start * tree.points.shape[1], count, tree.points[point])
     spreads = load(tree.spreads, start) + tree.spreads[point]
     costs = between(ward, squares, load(tree.sizes, start), tree.sizes[point], spreads)
     nearer = first_lanes(count) & below(costs, limit) & differs(load(tree.groups, start), tree.groups[point])
-    if nearer:
-        store(spare, 0, costs)
     while nearer:
-        lane = first_lane(nearer)
-        limit = admit(found, point, spare[lane], start + lane)
-        nearer &= (nearer - 1) & below(costs, limit)
+        cost, lane = lowest(costs, nearer)
+        limit = admit(found, point, cost, start + lane)
+        nearer &= ~(1 << lane) & below(costs, limit)
     return limit

@@ -143,7 +143,7 @@ def _nearest(source: Source, state: _State, slot: int) -> tuple[float, int]:
                 costs = _starting_costs(
                     state, slot, first, distances_from(source, state.rule.squared, slot, first, state.spare)
                 )
-            best, nearest = improve(costs, candidates, first, best, nearest, state.spare)
+            best, nearest = improve(costs, candidates, first, best, nearest)
     return best, nearest
 
 
@@ -226,5 +226,5 @@ def _combine(
                 costs = updated(state.rule, from_a, from_b, cost, load(sizes, first), n_a, n_b)
             store(to_a, first, costs)
             tied |= present & (at_most(from_a, near) | at_most(from_b, near))
-            best, nearest = improve(costs, present, first, best, nearest, state.spare)
+            best, nearest = improve(costs, present, first, best, nearest)
     return best, nearest, tied != 0

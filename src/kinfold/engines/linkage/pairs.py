@@ -10,7 +10,7 @@ from kinfold.core.arrays import Floats, Ints, as_floats, spans
 from kinfold.core.compile import bare_kernel, inline
 from kinfold.core.progress import task
 from kinfold.core.threads import parallel_do
-from kinfold.engines.lanes import WIDTH, Lanes, below, first_lane, load, root, squared_distances, store
+from kinfold.engines.lanes import WIDTH, Lanes, below, load, lowest, root, squared_distances, store
 
 
 def n_points_of(condensed: Floats) -> int:
@@ -60,15 +60,12 @@ def distances_from(source: Source, squared: bool, point: int, first: int, spare:
 
 
 @inline
-def improve(costs: Lanes, candidates: int, first: int, best: float, nearest: int, spare: Floats) -> tuple[float, int]:
+def improve(costs: Lanes, candidates: int, first: int, best: float, nearest: int) -> tuple[float, int]:
     """The least cost so far and the first point that has it, after looking at the candidate lanes."""
     candidates &= below(costs, best)
     if candidates:
-        store(spare, 0, costs)
-    while candidates:
-        lane = first_lane(candidates)
-        best, nearest = spare[lane], first + lane
-        candidates &= below(costs, best)
+        best, lane = lowest(costs, candidates)
+        nearest = first + lane
     return best, nearest
 
 

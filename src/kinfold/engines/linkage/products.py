@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from kinfold.core.arrays import Floats, Ints, spans
 from kinfold.core.compile import bare_kernel, inline
 from kinfold.core.threads import parallel_do, stop_if_abandoned
-from kinfold.engines.lanes import WIDTH, below, differs, first_lane, first_lanes, load, padded, store
+from kinfold.engines.lanes import WIDTH, below, differs, first_lanes, load, lowest, padded
 from kinfold.engines.linkage.descent import Neighbours, admit
 from kinfold.engines.linkage.formulas import between
 from kinfold.engines.linkage.kdtree import KdTree
@@ -47,12 +47,12 @@ def search_by_products(tree: KdTree, ward: bool, seekers: Ints, found: Neighbour
         own = np.searchsorted(places, seekers[piece])
         mine = rows[own][:, [*range(v), v + 1, v]]
         mine[:, :v] *= -2
-        products, spare = np.zeros(len(own) * _TARGETS + WIDTH, np.float32), np.empty(WIDTH)
+        products = np.zeros(len(own) * _TARGETS + WIDTH, np.float32)
         for tile in sorted(tiles, key=lambda tile: abs(tile.start + tile.stop - 2 * own[0])):  # likeliest first
             stop_if_abandoned()
             width = tile.stop - tile.start
             np.matmul(mine, rows[tile].T, out=products[: len(own) * width].reshape(-1, width))
-            _confirm(tree, ward, seekers[piece], targets, tile.start, width, products, found, spare)
+            _confirm(tree, ward, seekers[piece], targets, tile.start, width, products, found)
 
     parallel_do(search, spans(len(seekers), min(_SEEKERS, max(16, -(-len(seekers) // 2)))))
 
@@ -79,7 +79,6 @@ def _confirm(
     width: int,
     products: NDArray[np.float32],
     found: Neighbours,
-    spare: Floats,
 ) -> None:
     for row in range(len(seekers)):
         point = seekers[row]
@@ -92,25 +91,14 @@ def _confirm(
                 shortlist &= first_lanes(start + width - first) & differs(
                     load(targets.groups, first), tree.groups[point]
                 )
-                store(spare, 0, least)
             while shortlist:
-                lane = _least_lane(spare, shortlist)
+                _, lane = lowest(least, shortlist)
                 other = targets.places[first + lane]
                 exact = squared_distance(tree.points[point], tree.points[other])
                 cost = between(ward, exact, tree.sizes[other], size, tree.spreads[other] + spread)
                 if cost < limit:
                     limit = admit(found, point, cost, other)
                 shortlist &= ~(1 << lane) & below(least, limit)
-
-
-@inline
-def _least_lane(values: Floats, lanes: int) -> int:
-    least = first_lane(lanes)
-    while lanes:
-        if values[first_lane(lanes)] < values[least]:
-            least = first_lane(lanes)
-        lanes &= lanes - 1
-    return least
 
 
 @inline

@@ -137,7 +137,7 @@ def _match(nearest: _Nearest, taken: np.ndarray, merges: Merges) -> int:
 def _rewrite(
     source: Source, target: Source, plan: _Round, low: int, high: int, found: _Nearest, scratch: Floats
 ) -> None:
-    count, row, other_half, spare = len(plan.kept), scratch[0], scratch[1], scratch[5]
+    count, row, other_half = len(plan.kept), scratch[0], scratch[1]
     for new in range(low, high):
         old, join = int(plan.kept[new]), plan.joins[new]
         _to_later_clusters(source, plan, old, new, row, scratch)
@@ -152,7 +152,7 @@ def _rewrite(
         best, nearest = np.inf, new
         for first in range(new + 1, count, WIDTH):
             costs = load(row, first)
-            best, nearest = improve(costs, first_lanes(count - first), first, best, nearest, spare)
+            best, nearest = improve(costs, first_lanes(count - first), first, best, nearest)
             store(found.earlier_costs, first, np.minimum(costs, load(found.earlier_costs, first)))
             if len(target.starts) and first + WIDTH <= count:
                 store(target.condensed, target.starts[new] + first, costs)
