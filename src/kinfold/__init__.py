@@ -11,6 +11,7 @@ from kinfold.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from kinfold.data.moments import Moments as Moments
+    from kinfold.data.origin import checksum as checksum
     from kinfold.data.read import read as read
     from kinfold.fuzzy.closure import closure as closure
     from kinfold.fuzzy.cmeans import cmeans as cmeans
@@ -42,6 +43,7 @@ _HOMES = {
     "cmeans": "fuzzy.cmeans",
     "RowCut": "rows.cut",
     "RowTree": "rows.tree",
+    "checksum": "data.origin",
     "cluster": "rows.cluster",
     "distance": "rows.transform",
     "standardize": "rows.transform",

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from kinfold.cli import fuzzy, rows, variables
+from kinfold.cli.options import TYPED
 from kinfold.core.errors import InputError
 from kinfold.core.phrases import spelled_by
 from kinfold.core.version import __version__
@@ -27,11 +28,18 @@ app.command(fuzzy.closure)
 app.command(fuzzy.cmeans)
 
 # Options whose flag is not just their own name.
-_FLAGS = {"n_clusters": "--clusters", "by": "--representatives", "Moments.from_matrix": "--matrix", "n": "--rows"}
+_FLAGS = {
+    "n_clusters": "--clusters",
+    "by": "--representatives",
+    "Moments.from_matrix": "--matrix",
+    "n": "--rows",
+    "kind": "--plot-kind",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
+    TYPED.set(sys.argv[1:] if arguments is None else arguments)
     try:
         with spelled_by(_as_flag):
             app(arguments, exit_on_error=False, print_error=False)

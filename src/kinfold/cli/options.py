@@ -1,10 +1,15 @@
 """The flags that commands share."""
 
+from collections.abc import Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Group, Parameter
+
+#: The arguments of the command that is running.
+TYPED: ContextVar[Sequence[str]] = ContextVar("typed", default=())
 
 #: Several names: `--columns a b`, `--columns a,b` or the flag repeated.
 NameList = Annotated[list[str] | None, Parameter(consume_multiple=True, json_list=False)]
@@ -51,6 +56,17 @@ class Reading:
 class Output:
     out: Path | None = None
     """Write the input's rows with the results added, as .csv, .parquet or .xlsx."""
+    report: Path | None = None
+    """Write everything as one .html page, or as an .xlsx workbook."""
+    plot: Path | None = None
+    """Write a figure, as .png, .svg or .pdf."""
+    plot_kind: str | None = None
+    """Which figure: for rows tree, counts, scatter or profile; for variables tree, correlations, variance or
+    stability."""
+    orientation: str | None = None
+    """A plotted tree is horizontal, the default, or vertical."""
+    leaves: int | None = None
+    """The most leaves of a tree to plot. A larger tree shows its top."""
     json: bool = False
     """Print every table as JSON."""
     all: bool = False

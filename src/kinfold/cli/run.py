@@ -14,6 +14,7 @@ from rich.console import Console
 from rich.text import Text
 
 from kinfold.cli.options import Input, Output, Reading
+from kinfold.cli.reports import prepare_reports, write_reports
 from kinfold.core.errors import InputError
 from kinfold.core.files import check_output
 from kinfold.core.phrases import listing, quote
@@ -68,12 +69,14 @@ def run(
     """`text` is a column to read exactly as it was typed."""
     if output.out:
         check_output(output.out, TABLES, [path])
+    origin = prepare_reports(path, output)
     with show_progress(), threaded(source.threads):
         file = open_input(path, reading)
         frame = file.read([text] if text else []).rename(columns=str)
         job = Job(frame, split_names(source.columns, frame) or None, split_names(source.exclude, frame))
         by = split_names(source.by, frame)
         outcomes = list(_by_group(job, by, analyse)) if by else [({}, analyse(job))]
+        write_reports({_heading(group): outcome.sections for group, outcome in outcomes}, origin, output)
         if output.out:
             places = frame.groupby(by, dropna=False, observed=True).ngroup().argsort(kind="stable") if by else None
             added = pd.concat([outcome.added() for _, outcome in outcomes], ignore_index=True)

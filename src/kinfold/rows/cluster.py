@@ -10,6 +10,7 @@ from kinfold.core.errors import InputError
 from kinfold.core.phrases import option
 from kinfold.core.threads import threaded
 from kinfold.data.frames import Data, Names
+from kinfold.data.origin import recorded
 from kinfold.data.read import read_with_text
 from kinfold.engines.linkage.choice import Linked, link_distances, link_points, require_matrix
 from kinfold.engines.linkage.formulas import Method, Rule
@@ -20,6 +21,7 @@ from kinfold.rows.sample import Plan, Sample, take_sample
 from kinfold.rows.tree import RowTree
 
 
+@recorded
 def cluster(
     data: Data,
     method: str = "ward",

@@ -1,8 +1,8 @@
 """A partition of the rows, cut from a tree."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -15,11 +15,14 @@ from kinfold.core.tree import MergeTree
 from kinfold.data.frames import Data
 from kinfold.data.screen import skipped_frame
 from kinfold.rows.assigner import Assigner, as_labels
+from kinfold.rows.figures import cluster_figures
 from kinfold.rows.profile import cluster_means, profile_of, profile_section, scale_warning
 from kinfold.rows.sample import Sample
+from kinfold.show.figures import MOST_LABELS, Dendrogram
 from kinfold.show.sections import Result, Section, skipped_section
 
 _LISTED_ROWS = 200  # up to so many rows, each cluster's members are shown
+_NUMBERED_ROWS = 30  # beyond this, a list of mere row numbers is not worth a short view's room
 
 
 class Fit(Protocol):
@@ -36,6 +39,7 @@ class Fit(Protocol):
     @property
     def has_means(self) -> bool: ...
     def tree_sections(self) -> list[Section]: ...
+    def tree_figures(self, cut: "RowCut") -> list[Section]: ...
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -132,11 +136,21 @@ class RowCut(Result):
         return [
             Section("answer", self.fit.title, "\n".join(filter(None, lines)), facts=facts),
             *scale_warning(sample),
-            *self.fit.tree_sections(),
-            profile_section(self.profile, agreement),
+            *self.figures(),
+            *map(self._without_the_reason, self.fit.tree_sections()),
+            profile_section(self.profile, np.bincount(self.codes)[1:], agreement),
             *self._members(),
             skipped_section(self.skipped),
         ]
+
+    def figures(self) -> list[Section]:
+        tree_figures: Any = getattr(self.fit, "tree_figures", lambda _: [])
+        return [*tree_figures(self), *cluster_figures(self.fit.sample, self.codes)]
+
+    def dendrogram(self, heights: Floats, axis: str, **scale: Any) -> Dendrogram:
+        """The tree that this was cut from, coloured by these clusters."""
+        names = self.fit.sample.names.of_nodes
+        return Dendrogram(self.fit.tree, heights, names, axis, n_merges=self.n_merges, clusters=self.codes, **scale)
 
     def __repr__(self) -> str:
         return f"<{counted(self.n_clusters, 'cluster')} of {counted(self.n_rows, 'row')}>"
@@ -164,9 +178,16 @@ class RowCut(Result):
         numbers[nodes] = np.arange(1, len(nodes) + 1)
         return numbers[tops], np.append(-1, nodes)
 
+    def _without_the_reason(self, section: Section) -> Section:
+        """The answer has given it."""
+        lines = [line for line in section.text.splitlines() if line not in self.reason.splitlines()]
+        return replace(section, text="\n".join(lines))
+
     def _members(self) -> list[Section]:
         if self.n_rows > _LISTED_ROWS:
             return []
         by_cluster = self.table.groupby("cluster")
         members = {"name": by_cluster["cluster_name"].first(), "members": by_cluster["name"].apply(list)}
-        return [Section("members", "Members", table=pd.DataFrame(members))]
+        named = self.fit.sample.names.ids is not None or self.n_rows <= _NUMBERED_ROWS
+        section = Section("members", "Members", table=pd.DataFrame(members), preview=40 if named else 0)
+        return [section if self.n_rows <= MOST_LABELS else replace(section, redacted=replace(section, table=None))]

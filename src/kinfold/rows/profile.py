@@ -1,5 +1,7 @@
 """What the clusters look like, column by column."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -44,8 +46,15 @@ def profile_of(sample: Sample, codes: Ints, n_clusters: int) -> pd.DataFrame:
     return pd.concat([profile, means.rename(columns={"size": "size (mean)", "cluster": "cluster (mean)"})], axis=1)
 
 
-def profile_section(profile: pd.DataFrame, text: str = "") -> Section:
-    return Section("profile", "Profiles: the size and the means of each cluster", text, profile, formats={"*": ".5g"})
+def profile_section(profile: pd.DataFrame, rows: Ints, text: str = "") -> Section:
+    """`rows` counts each cluster's rows. The means of one row are that row, which a report must not hold."""
+    title = "Profiles: the size and the means of each cluster"
+    section = Section("profile", title, text, profile, formats={"*": ".5g"}, turned="column")
+    if rows.min() > 1 or profile.shape[1] == 1:
+        return section
+    table = pd.concat([profile.iloc[:, :1], profile.iloc[rows > 1, 1:]], axis=1)
+    text = f"{text} The means of a single row are left out.".lstrip()
+    return replace(section, redacted=replace(section, text=text, table=table))
 
 
 def scale_warning(sample: Sample) -> list[Section]:

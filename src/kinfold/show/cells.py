@@ -1,23 +1,33 @@
 """A table's cells as the strings that a person reads."""
 
 import re
+from itertools import accumulate
+from numbers import Real
 from typing import Any
 
 import pandas as pd
 
+from kinfold.core.phrases import counted
 from kinfold.show.sections import Section
 
 # Control characters could move a terminal's cursor, and direction marks could reorder a line.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_WIDE = 9  # columns
 
 
 def printable(text: object) -> str:
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
 
 
+def clipped(name: object, longest: int = 36) -> str:
+    """A label at a length that leaves room for the figure. Long names tend to differ at their ends."""
+    text = printable(name)
+    return text if len(text) <= longest else f"{text[: longest // 2]}…{text[1 - longest // 2 :]}"
+
+
 def cell_text(value: Any, spec: str | None = None, longest_list: int | None = None) -> str:
     if isinstance(value, list):
-        shown = value[:longest_list]
+        shown = value if longest_list is None else value[: _fitting(value, longest_list)]
         more = f" and {len(value) - len(shown):,} more" if len(shown) < len(value) else ""
         return ", ".join(map(printable, shown)) + more
     if pd.api.types.is_scalar(value) and pd.isna(value):
@@ -25,8 +35,16 @@ def cell_text(value: Any, spec: str | None = None, longest_list: int | None = No
     if pd.api.types.is_bool(value):
         return "yes" if value else ""
     if pd.api.types.is_float(value):
-        return format(value, spec or ("z.4f" if abs(value) < 1e9 else ".4e"))
+        text = format(value, spec or ("z.4f" if abs(value) < 1e9 else ".4e"))
+        return f"{value:.0f}" if spec and spec.endswith("g") and "e+" in text and abs(value) < 1e12 else text
     return printable(value)
+
+
+def _fitting(values: list[Any], width: int) -> int:
+    """How many of a list's first values fit in so many characters. "And 1 more" would save nothing."""
+    ends = accumulate(len(str(value)) + 2 for value in values[:width])
+    count = max(1, sum(end <= width for end in ends))
+    return count + (len(values) == count + 1)
 
 
 def flat_table(section: Section) -> pd.DataFrame:
@@ -34,6 +52,30 @@ def flat_table(section: Section) -> pd.DataFrame:
     assert section.table is not None
     names = [name or "" for name in section.table.index.names]
     return section.table.reset_index(names=names, allow_duplicates=True)
+
+
+def shown_table(section: Section) -> pd.DataFrame:
+    """The flat table as a person reads it: a wide one on its side, where the section allows that."""
+    table = section.table
+    assert table is not None
+    if not section.turned or table.shape[1] <= max(_WIDE, len(table)):
+        return flat_table(section)
+    turned = table.astype(object).T.set_axis([f"{table.index.name} {row}" for row in table.index], axis=1)
+    return turned.reset_index(names=section.turned, allow_duplicates=True)
+
+
+def short_view(table: pd.DataFrame, limit: int) -> tuple[pd.DataFrame, str]:
+    """So many rows from the top or, if negative, from the bottom; and a line about the rest."""
+    shown = table.head(limit) if limit > 0 else table.tail(-limit)
+    rest = counted(len(table) - len(shown), "more row" if limit > 0 else "earlier row")
+    return shown, f"... and {rest}." if len(shown) < len(table) else ""
+
+
+def numeric_columns(table: pd.DataFrame) -> list[bool]:
+    return [
+        pd.api.types.is_numeric_dtype(dtype) or (len(table) > 0 and place > 0 and isinstance(table.iat[0, place], Real))
+        for place, dtype in enumerate(table.dtypes)
+    ]
 
 
 def text_rows(section: Section, table: pd.DataFrame, longest_list: int | None = None) -> list[list[str]]:

@@ -21,7 +21,7 @@ def as_plain(sections: Iterable[Section]) -> dict[str, Any]:
             names = [str(name) for name in table.columns]
             rows = table.itertuples(index=False, name=None)
             document[section.key] = [dict(zip(names, map(plain, row), strict=True)) for row in rows]
-        elif section.text:
+        elif section.text and not (section.figure or section.slider):
             document[section.key] = section.text
     return document
 

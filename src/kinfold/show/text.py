@@ -9,12 +9,13 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from kinfold.core.phrases import counted
-from kinfold.show.cells import flat_table, printable, text_rows
+from kinfold.show.cells import numeric_columns, printable, short_view, shown_table, text_rows
+from kinfold.show.figures import Dendrogram
 from kinfold.show.sections import Section
+from kinfold.show.text_tree import tree_lines
 
 WIDTH = 120
-_LONGEST_LIST = 6
+_LONGEST_LIST = 64  # characters
 
 
 def as_text(sections: Iterable[Section], *, everything: bool = False) -> str:
@@ -26,20 +27,22 @@ def as_text(sections: Iterable[Section], *, everything: bool = False) -> str:
 def print_sections(sections: Iterable[Section], console: Console, *, everything: bool, hint: str = "") -> None:
     """Print a short view, or everything. `hint` says how to see what a short view leaves out."""
     for section in sections:
-        empty = not section.text and (section.table is None or section.table.empty)
-        if empty or not (everything or section.preview):
+        drawn = bool(section.figure or section.slider)
+        if section.is_empty or not (section.preview or (everything and not drawn)):
             continue
         console.print(Text(printable(section.title), style="bold"))
-        for line in section.text.splitlines():
+        if section.figure and isinstance(figure := section.figure(), Dendrogram):
+            lines = tree_lines(figure, min(console.width, 100), plain=console.options.ascii_only)
+        else:
+            lines = section.text.splitlines()
+        for line in lines:
             console.print(Text(printable(line)), soft_wrap=True)
         if section.table is not None and not section.table.empty:
-            table = flat_table(section)
-            limit = len(table) if everything else section.preview
-            shown = table.head(limit) if limit > 0 else table.tail(-limit)
+            table = shown_table(section)
+            shown, rest = (table, "") if everything else short_view(table, section.preview)
             _print_table(console, section, shown, None if everything else _LONGEST_LIST)
-            if hidden := len(table) - len(shown):
-                rows = counted(hidden, "more row" if limit > 0 else "earlier row")
-                console.print(Text(f"... and {rows}. {hint}".rstrip(), style="dim"))
+            if rest:
+                console.print(Text(f"{rest} {hint}".rstrip(), style="dim"))
         console.print()
 
 
@@ -48,10 +51,10 @@ def _print_table(console: Console, section: Section, table: pd.DataFrame, longes
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     rows = [list(map(Text, cells)) for cells in text_rows(section, table, longest_list)]
     least_width = 0
-    for place, (name, dtype) in enumerate(table.dtypes.items()):
+    for place, (name, numeric) in enumerate(zip(table.columns, numeric_columns(table), strict=True)):
         heading = Text(printable(name))
         wraps = isinstance(table.iat[0, place], list)
-        side = "right" if pd.api.types.is_numeric_dtype(dtype) else "left"
+        side = "right" if numeric else "left"
         grid.add_column(heading, justify=side, no_wrap=not wraps, overflow="fold")  # type: ignore[arg-type]
         least_width += 2 + (30 if wraps else max(heading.cell_len, *(row[place].cell_len for row in rows)))
     for row in rows:

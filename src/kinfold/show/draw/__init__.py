@@ -1,0 +1,108 @@
+"""Figures, drawn by matplotlib. Nothing else imports it, so a run that draws nothing does not wait for it."""
+
+import math
+import re
+import warnings
+from collections.abc import Mapping
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure as Canvas
+
+from kinfold.core.errors import InputError
+from kinfold.core.files import replacing
+from kinfold.show.cells import clipped
+from kinfold.show.draw.charts import curves, heatmap, scatter
+from kinfold.show.draw.dendrogram import dendrogram
+from kinfold.show.draw.fonts import set_as_typed
+from kinfold.show.draw.style import STYLE, Drawing
+from kinfold.show.figures import Curves, Dendrogram, Figure, Heatmap
+
+_DPI = 150
+_MOST_PIXELS = 1e8
+
+
+def plot(figure: Figure, ax: Any = None, path: Path | None = None) -> Any:
+    """Without axes or a path, the figure goes to pyplot, so that a notebook or `plt.show()` shows it."""
+    drawing = _drawing(figure)
+    with mpl.rc_context(STYLE):
+        if ax is not None:
+            axes = _divided(ax, drawing.panels)
+        elif path is None:
+            from matplotlib import pyplot
+
+            axes = _panels(pyplot.figure(figsize=drawing.size, layout="constrained"), drawing)
+        else:
+            axes = _panels(Canvas(drawing.size, layout="constrained"), drawing)
+        drawing.paint(*axes)
+        set_as_typed(axes)
+    if path is not None:
+        save(axes[0].get_figure(root=True), path)
+    return axes[0] if len(axes) == 1 else np.array(axes)
+
+
+def sheet(figures: Mapping[str, Figure], *, own_fonts: bool = False) -> Canvas:
+    """The figures in a grid, under their titles. With `own_fonts`, the viewer supplies what is not installed."""
+    drawings = {title: _drawing(figure) for title, figure in figures.items()}
+    across = math.ceil(math.sqrt(len(drawings)))
+    down = math.ceil(len(drawings) / across)
+    width, height = np.max([drawing.size for drawing in drawings.values()], axis=0)
+    with mpl.rc_context(STYLE):
+        canvas = Canvas((across * width, down * height), layout="constrained")
+        parts = canvas.subfigures(down, across, squeeze=False).flat if len(drawings) > 1 else [canvas]
+        for part, (title, drawing) in zip(parts, drawings.items(), strict=False):
+            drawing.paint(*_panels(part, drawing))
+            if title:
+                part.suptitle(clipped(title, 70), fontweight="bold")
+        set_as_typed([canvas], quietly=own_fonts)
+    return canvas
+
+
+def save(canvas: Any, path: Path) -> None:
+    with replacing(path) as scratch:
+        _write(canvas, scratch, path.suffix.lower()[1:])
+
+
+def as_svg(figure: Figure, name: str) -> str:
+    """An element for a page, whose labels stay text. `name` keeps its ids apart from those of other figures."""
+    stream = StringIO()
+    _write(sheet({"": figure}, own_fonts=True), stream, "svg", name)
+    svg = re.sub(r"<metadata>.*?</metadata>", "", stream.getvalue(), count=1, flags=re.DOTALL)
+    return re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])
+
+
+def _write(canvas: Any, target: Any, kind: str, salt: str = "") -> None:
+    """The same figure gives the same bytes."""
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
+    dpi = min(_DPI, math.sqrt(_MOST_PIXELS / canvas.get_size_inches().prod()))
+    settings: Any = {"svg.hashsalt": f"kinfold{salt}", "svg.fonttype": "none" if salt else "path"}
+    with mpl.rc_context(STYLE | settings | {"svg.image_inline": True}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # one note has said so
+        canvas.savefig(target, format=kind, dpi=dpi, metadata=undated)
+
+
+def _drawing(figure: Figure) -> Drawing:
+    if isinstance(figure, Dendrogram):
+        return dendrogram(figure)
+    if isinstance(figure, Curves):
+        return curves(figure)
+    return heatmap(figure) if isinstance(figure, Heatmap) else scatter(figure)
+
+
+def _panels(canvas: Any, drawing: Drawing) -> list[Axes]:
+    return list(canvas.subplots(drawing.panels, sharex=True, squeeze=False).flat)
+
+
+def _divided(ax: Any, panels: int) -> list[Axes]:
+    axes = list(np.ravel(ax))
+    if all(isinstance(one, Axes) for one in axes):
+        if len(axes) == panels:
+            return axes
+        if len(axes) == 1 and (place := axes[0].get_subplotspec()):
+            axes[0].remove()
+            return list(place.subgridspec(panels, 1).subplots(sharex=True))
+    raise InputError("`ax` must be matplotlib axes" + f": one subplot, or {panels} of them" * (panels > 1) + ".")

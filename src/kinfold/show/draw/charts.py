@@ -1,0 +1,140 @@
+"""Curves, heatmaps and scatter plots."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import to_rgba_array
+from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from kinfold.show.cells import cell_text, clipped
+from kinfold.show.draw.style import COLOURS, INK, Drawing, colour_of, inches_of, label_size, length_of
+from kinfold.show.figures import Curves, Heatmap, Scatter
+
+_MARKERS = "os^Dv"  # five of them against eight colours give forty pairs
+_MOST_NUMBERED = 40
+
+
+def curves(figure: Curves) -> Drawing:
+    panels = figure.table.shape[1]
+    return Drawing((7.5, 1.9 + 1.3 * panels), partial(_paint_curves, figure), panels)
+
+
+def _paint_curves(figure: Curves, *axes: Any) -> None:
+    counts = figure.table.index
+    for ax, (name, values) in zip(axes, figure.table.items(), strict=True):
+        ax.plot(counts, values, color=COLOURS[0], marker="o" if len(counts) <= 60 else "", markersize=3.5)
+        if figure.chosen is not None:
+            ax.axvline(figure.chosen, color=INK, linestyle=(0, (4, 3)), linewidth=0.9, label=f"cut: {figure.chosen:,}")
+        if figure.suggested in counts:
+            ring = {"marker": "o", "markersize": 10, "markerfacecolor": "none", "markeredgewidth": 1.8, "linestyle": ""}
+            label = f"suggested: {figure.suggested:,}"
+            ax.plot(figure.suggested, values[figure.suggested], color=COLOURS[5], label=label, **ring)
+        if figure.shares:
+            ax.set_ylim(0, 1.03)
+            ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        ax.xaxis.set_major_locator(
+            MaxNLocator(15 if len(counts) <= 60 else 10, integer=True, steps=(1, 2, 5, 10), min_n_ticks=1)
+        )
+        ax.margins(x=0.02, y=0.12)
+        ax.set_ylabel(str(name))
+        ax.grid(True)
+    axes[-1].set_xlabel(str(counts.name))
+    if axes[0].get_legend_handles_labels()[0]:
+        axes[0].legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
+
+
+def heatmap(figure: Heatmap) -> Drawing:
+    (down, across), labels = figure.values.shape, length_of(map(clipped, figure.rows), 8)
+    if len(figure.blocks):
+        side = float(np.interp(down, (5, 30, 100), (3.2, 6, 10))) if len(figure.rows) else 6.5
+        size = side + labels + 1.2, side + labels + 0.3
+    else:
+        size = max(0.7 * across, 3) + labels + 1.5, max(0.28 * down, 1.6) + 1
+    return Drawing(size, partial(_paint_heatmap, figure))
+
+
+def _paint_heatmap(figure: Heatmap, ax: Any) -> None:
+    (low, high), total = figure.limits, sum(figure.blocks)
+    extent = (-0.5, total - 0.5, total - 0.5, -0.5) if total else None
+    shades = {"cmap": "RdBu_r" if low < 0 else "Reds", "vmin": low, "vmax": high}
+    image = ax.imshow(figure.values, aspect="equal" if total else "auto", extent=extent, interpolation="none", **shades)
+    ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0.1, 0.03, 0.8)), label=figure.scale).outline.set_visible(False)
+    ax.spines[:].set_visible(False)
+    ax.set(xlabel=figure.axes[0], ylabel=figure.axes[1])
+    for start, size in zip(np.cumsum(figure.blocks) - figure.blocks - 0.5, figure.blocks, strict=True):
+        width = 1.3 if len(figure.rows) else 0.5
+        ax.add_patch(Rectangle((start, start), size, size, fill=False, edgecolor="black", lw=width, clip_on=False))
+    if len(figure.rows):
+        _name_cells(figure, ax)
+
+
+def _name_cells(figure: Heatmap, ax: Any) -> None:
+    rows = list(map(clipped, figure.rows))
+    columns = ["\n".join(map(clipped, name)) if isinstance(name, list) else clipped(name) for name in figure.columns]
+    width, height = inches_of(ax)
+    room = min(width - 1.2, height - 0.3) - length_of(rows, 8) if len(figure.blocks) else height - 1
+    size = label_size(len(rows), max(room, 1))
+    upright = len(figure.blocks) > 0 and length_of(columns, size) > 0.9 * room / len(columns)
+    ax.set_yticks(range(len(rows)), rows, fontsize=size)
+    ax.set_xticks(range(len(columns)), columns, fontsize=size, rotation=90 * upright)
+    ax.tick_params(length=0)
+    for place in figure.marked:
+        ax.get_yticklabels()[place].set_fontweight("bold")
+    if figure.cells is not None:
+        for (row, column), value in np.ndenumerate(figure.cells):
+            ink = "white" if abs(figure.values[row, column]) > 0.6 * figure.limits[1] else "black"
+            text = cell_text(value, "z.2f" if len(figure.blocks) else ".3g")
+            ax.text(column, row, text, ha="center", va="center", fontsize=min(size, 8), color=ink)
+
+
+def scatter(figure: Scatter) -> Drawing:
+    return Drawing((7.5, 3.5 if figure.strips else 5.2), partial(_paint_scatter, figure))
+
+
+def _paint_scatter(figure: Scatter, ax: Any) -> None:
+    """The points are pixels, so that the file stays small and lists no row's coordinates."""
+    count, clusters = len(figure.points), np.unique(figure.clusters).tolist()
+    area, opacity = (np.interp(np.log10(count), (1, 2.3, 4.3), ends) for ends in ((50, 22, 3), (1, 0.85, 0.5)))
+    few, keys = len(clusters) <= _MOST_NUMBERED, []
+    styles = figure.clusters if few else np.where(figure.clusters > 0, 1 + (figure.clusters - 1) % _MOST_NUMBERED, 0)
+    for style in np.unique(styles).tolist():
+        rows, marker = styles == style, _MARKERS[(style - 1) % len(_MARKERS)] if style else "x"
+        colours = to_rgba_array(colour_of(style), opacity).repeat(rows.sum(), axis=0)
+        if figure.strengths is not None:
+            colours[:, 3] *= 0.12 + 0.88 * figure.strengths[rows]
+        ax.scatter(*figure.points[rows].T, area, colours, marker=marker, linewidths=0.8 * (not style), rasterized=True)
+        keys.append(Line2D([], [], color=colour_of(style), marker=marker, linestyle="", label=str(style or "none")))
+    if few and clusters != [1]:
+        ax.legend(handles=keys, title="Cluster", loc="upper left", bbox_to_anchor=(1, 1), ncols=1 + len(keys) // 21)
+    if figure.strips:
+        ax.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.set(xlabel=clipped(figure.axes[0], 70), ylabel=clipped(figure.axes[1], 70), title=figure.remark)
+    ax.margins(0.08)
+    if len(figure.names):
+        for spot, name in _apart(figure, figure.points, list(map(clipped, figure.names))):
+            ax.annotate(name, spot, (0, 6), textcoords="offset points", ha="center", fontsize=8)
+    elif few and clusters != [1] and not figure.strips:
+        numbered = [cluster for cluster in clusters if cluster]
+        centres = np.array([np.median(figure.points[figure.clusters == cluster], axis=0) for cluster in numbered])
+        disc = {"boxstyle": "round,pad=0.2", "facecolor": "white", "alpha": 0.85, "linewidth": 0}
+        for spot, name in _apart(figure, centres, list(map(str, numbered))):
+            ax.text(*spot, name, ha="center", va="center", fontweight="bold", bbox=disc)
+
+
+def _apart(figure: Scatter, spots: Any, names: list[str]) -> list[tuple[Any, str]]:
+    """Labels that would cover each other become one."""
+    inches = spots / np.where((spread := np.ptp(figure.points, axis=0)) > 0, spread, 1) * (5.5, 4)
+    groups: dict[int, list[str]] = {}
+    for place, name in enumerate(names):
+        near = (
+            first
+            for first, others in groups.items()
+            if (
+                np.abs(inches[first] - inches[place]) < (length_of([", ".join([*others, name])]) / 2 + 0.05, 0.17)
+            ).all()
+        )
+        groups.setdefault(next(near, place), []).append(name)
+    return [(spots[first], clipped(", ".join(group), 60)) for first, group in groups.items()]

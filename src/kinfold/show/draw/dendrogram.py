@@ -1,0 +1,128 @@
+"""The one dendrogram."""
+
+from functools import partial
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.ticker import FixedLocator, FuncFormatter, NullFormatter
+
+from kinfold.show.branches import MIXED, Layout, lay_out, stretched
+from kinfold.show.draw.style import COLOURS, INK, Drawing, colour_of, inches_of, label_size, length_of
+from kinfold.show.figures import Dendrogram
+
+
+def dendrogram(figure: Dendrogram) -> Drawing:
+    layout = lay_out(figure)
+    count, labels = len(layout.tips), length_of(tip.label for tip in layout.tips)
+    along = 1.0 + count * float(np.interp(count, (10, 40, 100), (0.3, 0.16, 0.115)))
+    size = (
+        (max(7.5, 5 + labels), max(along, 2.2)) if figure.orientation == "horizontal" else (max(along, 6), 4 + labels)
+    )
+    return Drawing(size, partial(_paint, figure, layout))
+
+
+def _paint(figure: Dendrogram, layout: Layout, ax: Any) -> None:
+    flat = figure.orientation == "horizontal"
+    colours = _colours(layout)
+
+    def at(*points: tuple[float, float]) -> Any:
+        """From (place, height) to (x, y)."""
+        return np.array(points)[:, ::-1] if flat else np.array(points)
+
+    limbs = [(fork, child) for fork in layout.forks for child in fork.children]
+    lines = [at(child[:2], (child.place, fork.height), fork[:2]) for fork, child in limbs]
+    ax.add_collection(LineCollection(lines, colors=[colours[fork.cluster] for fork, _ in limbs], linewidths=1.2))
+    wedges = [tip for tip in layout.tips if tip.size > 1]
+    shapes = [at(tip[:2], (tip.place - 0.38, layout.base), (tip.place + 0.38, layout.base)) for tip in wedges]
+    tints = [colours[tip.cluster] for tip in wedges]
+    ax.add_collection(PolyCollection(shapes, facecolors=tints, edgecolors=tints, linewidths=0.8, alpha=0.55))
+    for tip in layout.tips:
+        if tip.size == 1:
+            mark = {"marker": "D", "markersize": 4.5} if tip.marked else {"marker": "o", "markersize": 2.5}
+            ax.plot(*at(tip[:2]).T, color=colours[tip.cluster], clip_on=False, zorder=3, **mark)
+    if layout.cut is not None:
+        (ax.axvline if flat else ax.axhline)(layout.cut, color=INK, linestyle=(0, (4, 3)), linewidth=0.9)
+    elif figure.n_merges is not None:
+        for fork, child in limbs:  # no straight line is true, so each branch is cut on its own
+            if fork.cluster == MIXED and child.cluster != MIXED:
+                middle = at((child.place, (child.height + fork.height) / 2))
+                ax.plot(*middle.T, marker="|" if flat else "_", color=INK, markersize=8, markeredgewidth=1.5)
+
+    _set_heights(figure, layout, ax, "x" if flat else "y")
+    _name_tips(figure, layout, ax, colours)
+    ax.set_title(layout.remark)
+
+
+def _colours(layout: Layout) -> dict[int, str]:
+    """A cluster has the colour that it has in every figure, unless neighbours could then share one."""
+    clusters = list(dict.fromkeys(tip.cluster for tip in layout.tips if tip.cluster > 0))
+    few = max(clusters, default=0) <= len(COLOURS)
+    colours = {cluster: colour_of(cluster if few else place) for place, cluster in enumerate(clusters, 1)}
+    return colours | {0: colour_of(0), MIXED: "#666666"}
+
+
+def _set_heights(figure: Dendrogram, layout: Layout, ax: Any, side: str) -> None:
+    axis, label = getattr(ax, f"{side}axis"), figure.axis
+    start, end = stretched(figure, np.array([layout.base, layout.top]))
+    end += 0.03 * (end - start)
+    if figure.scale == "sqrt":
+        getattr(ax, f"set_{side}scale")("function", functions=(partial(stretched, figure), _signed_square))
+        axis.set_major_locator(FixedLocator(_round_ticks(layout.top)))
+        end, label = _signed_square(end), f"{label} (square-root scale)"
+    elif figure.scale == "log":
+        getattr(ax, f"set_{side}scale")("log")
+        narrow = abs(end - start) < np.log(10)
+        axis.set_minor_formatter(FuncFormatter(_number) if narrow else NullFormatter())
+        end, label = np.exp(end), f"{label} (log scale)"
+    if figure.scale != "linear":
+        axis.set_major_formatter(FuncFormatter(_number))
+    getattr(ax, f"set_{side}lim")(layout.base, end)
+    axis.set_label_text(label)
+    axis.grid(True)
+
+
+def _name_tips(figure: Dendrogram, layout: Layout, ax: Any, colours: dict[int, str]) -> None:
+    """Names on one side of the tree, and the clusters' numbers on the other."""
+    flat, count = figure.orientation == "horizontal", len(layout.tips)
+    labels, room = [tip.label for tip in layout.tips], inches_of(ax)[flat] - 0.9
+    size = label_size(count, room)
+    upright = not flat and length_of(labels, size) > 0.9 * room / count
+    axis = ax.yaxis if flat else ax.xaxis
+    axis.set_ticks(range(count), labels, fontsize=size, rotation=90 * upright)
+    axis.set_tick_params(length=0, pad=6)
+    for text, tip in zip(axis.get_ticklabels(), layout.tips, strict=True):
+        text.set_fontweight("bold" if tip.marked else "normal")
+    ax.spines["left" if flat else "bottom"].set_visible(False)
+    ax.set(**{"ylim": (count - 0.4, -0.6)} if flat else {"xlim": (-0.6, count - 0.4)})
+    if figure.n_merges is None:
+        return
+    for cluster, run in groupby(layout.tips, lambda tip: tip.cluster):
+        places = [tip.place for tip in run]
+        if cluster > 0:
+            ends, middle = (places[0] - 0.35, places[-1] + 0.35), (places[0] + places[-1]) / 2
+            edge = ax.get_yaxis_transform() if flat else ax.get_xaxis_transform()
+            bar = ((1.01, 1.01), ends) if flat else (ends, (1.01, 1.01))
+            ax.plot(*bar, transform=edge, color=colours[cluster], linewidth=3, solid_capstyle="butt", clip_on=False)
+            where = {"ha": "left", "va": "center"} if flat else {"ha": "center", "va": "bottom"}
+            turn = 90 * (not flat and cluster > 9 and len(places) == 1)
+            spot = (1.02, middle) if flat else (middle, 1.025)
+            ax.text(*spot, str(cluster), transform=edge, fontsize=size, rotation=turn, **where)
+
+
+def _round_ticks(top: float) -> list[float]:
+    """Round numbers that stay apart on a square-root scale."""
+    ticks, powers = [0.0], 10.0 ** (np.floor(np.log10(abs(top))) + np.arange(-2, 1))
+    for value in np.outer(powers, (1, 2, 5)).flat:
+        if np.sqrt(value / abs(top)) - np.sqrt(ticks[-1] / abs(top)) > 0.11:
+            ticks.append(value)
+    return ticks
+
+
+def _signed_square(values: Any) -> Any:
+    return values * np.abs(values)
+
+
+def _number(value: float, _: object = None) -> str:
+    return f"{value:,.0f}" if 1000 <= value < 1e9 else f"{value:.3g}"

@@ -1,0 +1,84 @@
+"""Figures as plain data. Only `show.draw` knows matplotlib."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import pandas as pd
+
+from kinfold.core.arrays import Floats, Ints
+from kinfold.core.tree import MergeTree
+
+#: A tree with up to so many leaves is drawn whole, and a matrix with up to so many rows names them.
+MOST_LABELS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Dendrogram:
+    """Any tree or forest. Heights need not rise."""
+
+    tree: MergeTree
+    heights: Floats  # by merge, as the axis shows them
+    #: Every leaf's name, or a function that names the few that are drawn.
+    names: Sequence[Any] | Callable[[Ints], Any]
+    axis: str = "Height"
+    #: The leaves' place on the axis. None puts them just short of the first merge.
+    base: float | None = 0.0
+    falling: bool = False  # the heights are similarities, which fall towards the root
+    scale: Literal["linear", "sqrt", "log"] = "linear"
+    n_merges: int | None = None  # the cut
+    #: Each leaf's cluster at the cut, from 1, or 0 for none. By default, numbered by their first leaves.
+    clusters: Ints | None = None
+    marked: Sequence[int] = ()  # the leaves that stand for their clusters
+    noun: str = "row"
+    orientation: str = "horizontal"
+    #: More leaves than this are gathered into so many branches. None goes by the tree and its cut.
+    leaves: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """One panel for each column, against the index."""
+
+    table: pd.DataFrame
+    chosen: int | None = None
+    suggested: int | None = None
+    shares: bool = False  # the values are shares of 1
+
+
+@dataclass(frozen=True, eq=False)
+class Heatmap:
+    values: Floats
+    scale: str  # what the colours mean
+    limits: tuple[float, float]
+    rows: Sequence[Any] = ()
+    columns: Sequence[Any] = ()
+    axes: tuple[str, str] = ("", "")  # across and down
+    #: The sizes of the squares to outline along the diagonal. A cell may stand for several rows of them.
+    blocks: Sequence[int] = ()
+    cells: Floats | None = None  # numbers to print
+    marked: Sequence[int] = ()  # rows
+
+
+@dataclass(frozen=True, eq=False)
+class Scatter:
+    points: Floats  # two columns
+    clusters: Ints  # from 1, or 0 for none
+    axes: tuple[str, str]
+    strengths: Floats | None = None  # from 0 to 1: how firmly each point belongs
+    names: Sequence[Any] = ()
+    remark: str = ""
+    strips: bool = False  # the second column is the cluster's number
+
+
+Figure = Dendrogram | Curves | Heatmap | Scatter
+
+
+@dataclass(frozen=True, eq=False)
+class Choices:
+    """What a slider offers: at each count of clusters, the variables kept and their share of the variance."""
+
+    names: Sequence[Any]
+    chosen: int
+    kept: Mapping[int, Ints] = field(default_factory=dict)  # positions in `names`
+    proportions: Mapping[int, float] = field(default_factory=dict)

@@ -1,0 +1,89 @@
+"""Any list of sections as a report, or one of its figures as a file."""
+
+import platform
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from kinfold.core.errors import InputError, check_choice, check_unused
+from kinfold.core.files import check_output, replacing
+from kinfold.core.phrases import option
+from kinfold.core.progress import task
+from kinfold.core.version import __version__
+from kinfold.show.figures import Dendrogram, Figure
+from kinfold.show.origin import Origin
+from kinfold.show.sections import Section
+
+PLOTS = (".png", ".svg", ".pdf")
+REPORTS = (".html", ".htm", ".xlsx")
+
+
+def write_report(sections: Iterable[Section], path: Path, title: str = "") -> None:
+    """A page or a workbook, by the name's ending. Its title is by default that of the first section."""
+    check_output(path, REPORTS)
+    shared = [section.redacted or section for section in sections]
+    shared = [section for section in shared if not section.is_empty or section.key == "chapter"]
+    title = title or (shared[0].title if shared else "kinfold")
+    with task("Writing the report"), replacing(path) as scratch:
+        if path.suffix.lower() == ".xlsx":
+            from kinfold.show.workbook import write_workbook
+
+            write_workbook(shared, scratch, title)
+        else:
+            from kinfold.show.page import as_page
+
+            scratch.write_text(as_page(shared, title), "utf_8")
+
+
+def write_plot(figures: Mapping[str, Figure], path: Path) -> None:
+    """The figures side by side in one file, each under its title."""
+    check_output(path, PLOTS)
+    with task("Drawing"):
+        from kinfold.show.draw import save, sheet
+
+        save(sheet(figures), path)
+
+
+def chapter(title: str) -> Section:
+    """A heading over the sections that follow it, such as those of one group."""
+    return Section("chapter", title)
+
+
+def answer_first(sections: Sequence[Section]) -> list[Section]:
+    """A report's order: the answer and its warnings, the figures, the tables, and what was set aside."""
+
+    def rank(section: Section) -> int:
+        if section.key in ("answer", "scales"):
+            return 0
+        return 1 if section.slider else 2 if section.figure else 4 if section.key == "skipped" else 3
+
+    return sorted(sections, key=rank)
+
+
+def origin_section(origin: Origin) -> Section:
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas", "numba"))
+    facts = origin.facts() | {
+        "Version": f"kinfold {__version__}",
+        "Run on": f"Python {platform.python_version()}, {libraries}",
+    }
+    return Section("run", "To repeat this run", table=pd.Series(facts, name="value").rename_axis("item").to_frame())
+
+
+def chosen_figure(sections: Iterable[Section], kind: str | None, **for_a_tree: Any) -> Figure:
+    """The figure of this kind, or else the first."""
+    figures = {section.key: section.figure for section in sections if section.figure}
+    if not figures:
+        raise InputError("This result has no figure to draw.")
+    kind = next(iter(figures)) if kind is None else kind
+    check_choice("kind", kind, figures)
+    if kind != "tree":
+        check_unused(option("kind", kind), **for_a_tree)
+    figure = figures[kind]()
+    if isinstance(figure, Dendrogram):
+        figure = replace(figure, **{name: value for name, value in for_a_tree.items() if value is not None})
+        check_choice("orientation", figure.orientation, ("horizontal", "vertical"))
+    return figure

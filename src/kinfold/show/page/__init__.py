@@ -1,0 +1,92 @@
+"""Sections as HTML: a whole report, or a summary for a notebook. Jinja2 escapes all users' text."""
+
+import base64
+import hashlib
+from collections.abc import Iterable, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from kinfold.core.phrases import counted
+from kinfold.show.cells import numeric_columns, printable, short_view, shown_table, text_rows
+from kinfold.show.figures import Choices
+from kinfold.show.sections import Section
+
+_MOST_CELLS = 60_000  # of one table
+_FOLDED = 100  # a table with more rows starts folded, unless a short view would begin with them
+_SUMMARY_ROWS = 10
+
+
+class _Grid(NamedTuple):
+    headings: list[str]
+    numeric: list[bool]
+    rows: list[list[str]]
+    rest: str
+
+
+def as_page(sections: Sequence[Section], title: str) -> str:
+    script, style = (files(__name__).joinpath(name).read_text("utf_8") for name in ("report.js", "report.css"))
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    parts = [_part(section, f"section-{number}") for number, section in enumerate(sections, 1)]
+    template = _templates().get_template("report.html")
+    return template.render(title=printable(title), parts=parts, script=script, digest=digest, style=style)
+
+
+def as_summary(sections: Iterable[Section]) -> str:
+    """The sentences of a short view, and the top of its main tables."""
+    parts = []
+    for section in sections:
+        if section.preview > 0 and not section.is_empty and not section.figure:
+            grid = _grid(section, min(section.preview, _SUMMARY_ROWS), 60)
+            parts.append({"title": printable(section.title), "lines": _lines(section), "grid": grid})
+    return _templates().get_template("summary.html").render(parts=parts)
+
+
+@cache
+def _templates() -> Environment:
+    loader = PackageLoader(__name__, ".")
+    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+
+
+def _part(section: Section, anchor: str) -> dict[str, Any]:
+    svg = None
+    if section.figure:
+        from kinfold.show.draw import as_svg
+
+        svg = as_svg(section.figure(), anchor)
+    width = 1 if section.table is None else shown_table(section).shape[1]
+    grid = _grid(section, max(_MOST_CELLS // width, 1) * (-1 if section.preview < 0 else 1))
+    return {
+        "key": section.key,
+        "anchor": anchor,
+        "title": printable(section.title),
+        "lines": _lines(section),
+        "grid": grid,
+        "size": counted(len(grid.rows), "row") if grid else "",
+        "folded": grid is not None and len(grid.rows) > _FOLDED and section.preview <= 0,
+        "svg": svg,
+        "slider": _slider(section.slider()) if section.slider else None,
+    }
+
+
+def _lines(section: Section) -> list[str]:
+    return [printable(line) for line in section.text.splitlines() if line]
+
+
+def _grid(section: Section, limit: int, longest_list: int | None = None) -> _Grid | None:
+    if section.table is None or section.table.empty:
+        return None
+    table, rest = short_view(shown_table(section), limit)
+    headings = [printable(name) for name in table.columns]
+    return _Grid(headings, numeric_columns(table), text_rows(section, table, longest_list), rest)
+
+
+def _slider(choices: Choices) -> dict[str, Any]:
+    counts = sorted(choices.kept)
+    return {
+        "names": [str(name) for name in choices.names],
+        "start": counts.index(choices.chosen),
+        "stops": [[round(choices.proportions[count], 6), choices.kept[count].tolist()] for count in counts],
+    }

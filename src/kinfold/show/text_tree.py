@@ -1,0 +1,60 @@
+"""A tree in characters, one line for each leaf."""
+
+import numpy as np
+from rich.cells import cell_len
+
+from kinfold.show.branches import MIXED, Layout, lay_out, stretched
+from kinfold.show.figures import Dendrogram
+
+_LEFT, _RIGHT, _UP, _DOWN = 1, 2, 4, 8
+_STROKES = " ───│┘└┴│┐┌┬│┤├┼"  # by the sum of the directions in which a cell is joined
+_PLAIN = str.maketrans("─│┘└┴┐┌┬┤├┼", "-|+++++++++")
+
+
+def tree_lines(figure: Dendrogram, width: int, *, plain: bool = False) -> list[str]:
+    """`plain` keeps to ASCII."""
+    layout = lay_out(figure)
+    labels = _labels(figure, layout)
+    margin = cell_len(labels[0])
+    room = min(max(width - margin - 2, 20), 64)
+    start, end = stretched(figure, np.array([layout.base, layout.top]))
+
+    def column(height: float) -> int:
+        return 1 + round(float((stretched(figure, height) - start) / (end - start)) * (room - 3))
+
+    grid = np.zeros((len(labels), 2 * room + len(labels)), int)
+    ends = {id(tip): (int(tip.place), 0) for tip in layout.tips}
+    for fork in layout.forks:
+        (upper, first), (lower, second) = (ends[id(child)] for child in fork.children)
+        at = column(fork.height)
+        if all(column(child.height) <= at for child in fork.children):  # forks in one cell would look like one
+            at = max(at, first + 1, second + 1)
+        for row, begin in (upper, first), (lower, second):
+            grid[row, min(begin, at) : max(begin, at)] |= _RIGHT
+            grid[row, min(begin, at) + 1 : max(begin, at) + 1] |= _LEFT
+        grid[upper:lower, at] |= _DOWN
+        grid[upper + 1 : lower + 1, at] |= _UP
+        ends[id(fork)] = (upper + lower) // 2, at
+    reach = max(room - 2, *(at for _, at in ends.values()))
+
+    lines = [
+        f"{label} {''.join(_STROKES[cell] for cell in row)}".rstrip() for label, row in zip(labels, grid, strict=True)
+    ]
+    left, right = f"{layout.base:.4g}", f"{layout.top:.4g}"
+    lines.append(f"{'':{margin}} {left}{right:>{reach + 1 - len(left)}}")
+    key = [figure.axis + {"linear": "", "sqrt": ", on a square-root scale", "log": ", on a log scale"}[figure.scale]]
+    key += ["* is kept"] * bool(len(figure.marked)) + [layout.remark] * bool(layout.remark)
+    lines.append(f"{'':{margin}} {'; '.join(key)}")
+    return [line.translate(_PLAIN) for line in lines] if plain else lines
+
+
+def _labels(figure: Dendrogram, layout: Layout) -> list[str]:
+    """All of one width. A cluster's number stands at its first leaf."""
+    labels, previous = [], MIXED
+    digits = len(str(max(tip.cluster for tip in layout.tips)))
+    for tip in layout.tips:
+        number = f"{tip.cluster or '-'}" if tip.cluster not in (previous, MIXED) else ""
+        labels.append(f"{number:>{digits}}  " * (figure.n_merges is not None) + tip.label + " *" * tip.marked)
+        previous = tip.cluster
+    width = max(map(cell_len, labels))
+    return [label + " " * (width - cell_len(label)) for label in labels]

@@ -1,0 +1,89 @@
+"""Sections as an Excel workbook: the sentences on the first sheet, then one sheet for each table."""
+
+import math
+import re
+from collections.abc import Sequence
+from io import BytesIO
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from rich.cells import cell_len
+from xlsxwriter import Workbook
+
+from kinfold.core.errors import InputError
+from kinfold.core.phrases import quote
+from kinfold.show.cells import cell_text, printable, shown_table
+from kinfold.show.sections import Section
+
+_MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_575, 16_384, 32_000  # Excel's limits
+
+
+def write_workbook(sections: Sequence[Section], path: Path, title: str) -> None:
+    stream = BytesIO()
+    with Workbook(stream, {"in_memory": True}) as book:
+        book.set_properties({"title": printable(title)})
+        bold, wrapped = book.add_format({"bold": True}), book.add_format({"text_wrap": True, "valign": "top"})
+        summary, row, taken = book.add_worksheet("Summary"), 0, {"summary", "history"}  # Excel keeps "History"
+        summary.set_column(0, 0, 120, wrapped)
+        for section in sections:
+            if section.figure or section.slider:
+                continue
+            _write_text(summary, row, 0, printable(section.title), bold)
+            lines = section.text.splitlines()
+            if section.table is not None and not section.table.empty:
+                name = _sheet_name(section.title, taken)
+                _write_table(book, book.add_worksheet(name), section)
+                lines.append(f'See the sheet "{name}".')
+            for place, line in enumerate(lines, row + 1):
+                _write_text(summary, place, 0, printable(line))
+            row += len(lines) + 2
+    path.write_bytes(stream.getvalue())
+
+
+def _sheet_name(title: str, taken: set[str]) -> str:
+    """At most 31 characters, none that Excel forbids, and unlike any other whatever the case."""
+    stem = re.sub(r"[\[\]*?/\\']", " ", re.split("[:,]", printable(title))[0]).strip() or "Table"
+    stem = stem if len(stem) <= 27 else stem[:27].rsplit(" ", 1)[0]
+    name, number = stem, 1
+    while name.lower() in taken:
+        number += 1
+        name = f"{stem} {number}"[-31:]
+    taken.add(name.lower())
+    return name
+
+
+def _write_table(book: Any, sheet: Any, section: Section) -> None:
+    table = shown_table(section)
+    if len(table) > _MOST_ROWS or table.shape[1] > _MOST_COLUMNS:
+        raise InputError(f"The table {quote(section.title)} is larger than an Excel sheet. Write an .html report.")
+    heading = book.add_format({"bold": True, "bottom": 1})
+    for column, (name, values) in enumerate(table.items()):
+        spec = section.formats.get(str(name), section.formats.get("*", ".4f"))
+        style, cells = book.add_format({"num_format": _number_format(spec)}), values.tolist()
+        widest = max(cell_len(cell_text(value, spec, 60)) for value in [name, *cells[:200]])
+        sheet.set_column(column, column, min(widest + 4, 80))
+        _write_text(sheet, 0, column, printable(name), heading)
+        for row, value in enumerate(cells, 1):
+            if pd.api.types.is_bool(value):
+                sheet.write_boolean(row, column, bool(value))
+            elif isinstance(value, Real) and math.isfinite(value):
+                sheet.write_number(row, column, value, style if isinstance(value, float) else None)
+            elif text := cell_text(value, spec, _LONGEST_TEXT):
+                _write_text(sheet, row, column, text)
+    sheet.freeze_panes(1, 1)
+    sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
+
+
+def _number_format(spec: str) -> str:
+    found = re.search(r"\.(\d+)([f%])$", spec)
+    return f"{0:.{found[1]}f}{'%' * (found[2] == '%')}" if found else "General"
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
+    """Never as a formula or a link."""
+    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its own XML
+        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], *filter(None, [style]))
+    else:
+        sheet.write_string(row, column, text, style)
