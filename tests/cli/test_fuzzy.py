@@ -17,8 +17,8 @@ def test_the_working_of_a_closure_lines_up_in_chinese(kinfold):
     assert "Nothing changed, so R⁴ is the transitive closure" in out
     assert "{北京, 上海市区, 昆明} {ab, 兰州}" in out
     rows = out.split("R²")[0].strip().splitlines()[-5:]
-    ones = [cell_len(row[: row.index(" 0.")]) for row in rows[1:]]
-    assert len(set(ones)) == 1
+    assert {cell_len(row[: row.index(row.split()[1]) + len(row.split()[1])]) for row in rows} == {16}
+    assert len(set(map(cell_len, rows))) == 1
 
 
 def test_json_has_the_exact_levels_and_out_has_the_labels(kinfold):

@@ -100,7 +100,7 @@ def test_ties_share_one_level_and_a_count_between_levels_says_so():
 def test_a_cut_at_a_level_as_printed_gives_that_level(name):
     table = np.cumsum(1 + np.arange(19) * 1e-7 * np.arange(19) ** 3)[:, None] * [30, 1]
     fit = kf.closure(table, similarity=name)
-    printed = re.findall(r"^ +(\d+) +([\d.e-]+)\b", str(fit).split("Suggested")[0], re.MULTILINE)
+    printed = re.findall(r"^ +(\d+) +([\d.e-]+)\b", str(fit).split("Levels\n")[1].split("Suggested")[0], re.MULTILINE)
     assert len(printed) == len(fit.history) == 19
     assert all(fit.cut(level=float(level)).n_clusters == int(count) for count, level in printed)
 

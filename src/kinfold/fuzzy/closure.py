@@ -16,6 +16,7 @@ from kinfold.core.phrases import option
 from kinfold.core.threads import threaded
 from kinfold.core.tree import MergeTree
 from kinfold.data.frames import Data, Names
+from kinfold.data.origin import recorded
 from kinfold.data.read import read_with_text
 from kinfold.engines.diameter import any_farther, diameter
 from kinfold.engines.likeness import Cost, span
@@ -30,6 +31,7 @@ _SINGLE = Rule(Method.SINGLE.value, squared=False)
 _UNDERFLOW = 700  # exp(−700) is near the least float
 
 
+@recorded
 def closure(
     data: Data,
     *,

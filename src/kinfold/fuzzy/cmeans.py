@@ -14,6 +14,7 @@ from kinfold.core.phrases import counted, option
 from kinfold.core.progress import LOGGER, task
 from kinfold.core.threads import parallel_map, threaded
 from kinfold.data.frames import Data, Names, as_frame
+from kinfold.data.origin import recorded
 from kinfold.data.read import read_with_text
 from kinfold.engines.cmeans import Cloud, Solution, descend, root_mean_square, safe_fuzzifier, spread_start
 from kinfold.engines.linkage.choice import link_points
@@ -35,6 +36,7 @@ class _CollapseError(InputError):
     """Centres coincide."""
 
 
+@recorded
 def cmeans(
     data: Data,
     n_clusters: int | Iterable[int] | None = None,

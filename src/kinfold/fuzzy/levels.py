@@ -12,9 +12,11 @@ from kinfold.core.memory import require_memory
 from kinfold.core.phrases import option
 from kinfold.core.threads import parallel_do, threaded
 from kinfold.core.tree import MergeTree
+from kinfold.data.origin import recorded
 from kinfold.data.screen import skipped_frame
 from kinfold.engines.distances import expand
 from kinfold.fuzzy.advice import advise
+from kinfold.fuzzy.figures import closure_figures
 from kinfold.fuzzy.printing import Level, above, least_merged, shown_matrix
 from kinfold.fuzzy.similarity import CONSTANTS, SIMILARITIES, Curve
 from kinfold.rows.cut import RowCut
@@ -112,6 +114,7 @@ class Closure(Result):
         """Candidate counts of classes, best first: their rows of `history`, with `evidence` and a `reason`."""
         return self._advice.copy()
 
+    @recorded
     def cut(self, n_clusters: int | None = None, *, level: float | None = None, dock: float = 0) -> RowCut:
         """Take the classes at some level: by default, at the first suggestion.
 
@@ -152,6 +155,14 @@ class Closure(Result):
 
     def sections(self) -> list[Section]:
         return self.cut().sections()
+
+    def figures(self) -> list[Section]:
+        return self.cut().figures()
+
+    def tree_figures(self, cut: RowCut) -> list[Section]:
+        return closure_figures(
+            cut, self.levels, lambda rows: self._history(self._stops[-rows:]), lambda: int(self._advice.index[0])
+        )
 
     def tree_sections(self) -> list[Section]:
         history, advice = self._history(self._stops[-_LISTED_LEVELS:]), self._advice

@@ -12,8 +12,9 @@ from kinfold.core.threads import threaded
 from kinfold.data.frames import Data
 from kinfold.data.screen import skipped_frame
 from kinfold.fuzzy.centres import FuzzyModel
+from kinfold.fuzzy.figures import cmeans_figures
 from kinfold.fuzzy.validity import Validity, validity_of
-from kinfold.rows.profile import scale_warning
+from kinfold.rows.profile import scale_warning, without_lone_rows
 from kinfold.rows.sample import Sample
 from kinfold.show.sections import Result, Section, skipped_section
 
@@ -138,15 +139,25 @@ class FuzzyPartition(Result):
         labels = self.labels
         centers = self.centers.rename(columns={"size": "size (centre)", "cluster": "cluster (centre)"})
         centers.insert(0, "size", labels.value_counts().reindex(centers.index, fill_value=0).astype(np.int64))
+        title = "Centres, and the rows nearest to each"
+        shown = Section("centers", title, table=centers, formats={"*": ".5g"}, turned="column")
         indices = self.history.drop(columns="normalized_coefficient")
         return [
             Section("answer", self.title, "\n".join(filter(None, lines)), facts=facts | self.validity._asdict()),
             *scale_warning(self.sample),
+            *self.figures(),
             Section("history", "Validity", table=indices, formats={"objective": ".6g", "m": ".4g"}),
-            Section("centers", "Centres, and the rows nearest to each", table=centers, formats={"*": ".5g"}),
+            without_lone_rows(shown, centers["size"].to_numpy()),
             *self._members(labels),
             skipped_section(self.skipped),
         ]
+
+    def figures(self) -> list[Section]:
+        def strengths(points: Floats) -> Floats:
+            rows = pd.RangeIndex(len(points))
+            return self.model.memberships_of(points, rows.to_numpy(), rows).to_numpy().max(axis=1)
+
+        return cmeans_figures(self.sample, self.labels, strengths, self.history, self.n_clusters)
 
     def __repr__(self) -> str:
         state = "" if self.converged else ", not converged"
@@ -163,4 +174,4 @@ class FuzzyPartition(Result):
         used = self.sample.used
         table = self.memberships.iloc[used].set_axis(pd.Index(self.sample.names.of_rows(used), name="name"))
         table.insert(0, "cluster", labels.array[used])
-        return [Section("memberships", "Memberships", table=table)]
+        return [Section("memberships", "Memberships", table=table, redacted=Section("memberships", "Memberships"))]

@@ -144,8 +144,7 @@ class RowCut(Result):
         ]
 
     def figures(self) -> list[Section]:
-        tree_figures: Any = getattr(self.fit, "tree_figures", lambda _: [])
-        return [*tree_figures(self), *cluster_figures(self.fit.sample, self.codes)]
+        return [*self.fit.tree_figures(self), *cluster_figures(self.fit.sample, self.codes)]
 
     def dendrogram(self, heights: Floats, axis: str, **scale: Any) -> Dendrogram:
         """The tree that this was cut from, coloured by these clusters."""

@@ -1,5 +1,6 @@
 """The figures of clusters of rows, whichever method made them."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -15,10 +16,13 @@ from kinfold.rows.sample import Sample
 from kinfold.show.figures import Curves, Heatmap, Scatter
 from kinfold.show.sections import Section, figure_section
 
+#: From some points to their largest memberships.
+Strengths = Callable[[Floats], Floats]
+
 _DRAWN_ROWS, _SCALED_ROWS, _NAMED_ROWS = 20_000, 1000, 16
 _PROFILED_CLUSTERS, _PROFILED_COLUMNS = 14, 30
 _COUNTS = 20
-_TITLES = {"ccc": "CCC", "pseudo_f": "Pseudo F", "pseudo_t2": "Pseudo t²", "f_critical": "Critical F"}
+_TITLES = {"ccc": "CCC", "pseudo_f": "Pseudo F", "pseudo_t2": "Pseudo t²"}
 
 
 def counts_shown(*marked: int) -> int:
@@ -33,8 +37,8 @@ def count_curves(history: pd.DataFrame, chosen: int, suggested: int | None = Non
     return Curves(table, chosen if chosen <= table.index[-1] + 1 else None, suggested)
 
 
-def cluster_figures(sample: Sample, codes: Ints, strengths: Floats | None = None) -> list[Section]:
-    """`codes` are from 1, or 0 for no cluster. `strengths` are the rows' memberships of those clusters."""
+def cluster_figures(sample: Sample, codes: Ints, strengths: Strengths | None = None) -> list[Section]:
+    """`codes` are from 1, or 0 for no cluster."""
     if sample.n_rows < 2:
         return []
     caption = (
@@ -62,7 +66,7 @@ def _has_one_column(sample: Sample) -> bool:
     return sample.space is not None and _has_coordinates(sample) and len(sample.space.names) == 1
 
 
-def _scatter(sample: Sample, codes: Ints, strengths: Floats | None) -> Scatter:
+def _scatter(sample: Sample, codes: Ints, strengths: Strengths | None) -> Scatter:
     rows = _spread_over(codes, _DRAWN_ROWS if _has_coordinates(sample) else _SCALED_ROWS)
     if _has_one_column(sample):
         assert sample.space is not None
@@ -74,7 +78,7 @@ def _scatter(sample: Sample, codes: Ints, strengths: Floats | None) -> Scatter:
         points,
         codes[rows],
         axes,
-        None if strengths is None else strengths[rows],
+        None if strengths is None or sample.points is None else strengths(sample.points[rows]),
         list(sample.names.of_nodes(rows)) if sample.n_rows <= _NAMED_ROWS and strengths is None else (),
         f"A sample of {len(rows):,} of {counted(len(codes), 'row')}." if len(rows) < len(codes) else "",
         strips=_has_one_column(sample),

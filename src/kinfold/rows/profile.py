@@ -47,13 +47,17 @@ def profile_of(sample: Sample, codes: Ints, n_clusters: int) -> pd.DataFrame:
 
 
 def profile_section(profile: pd.DataFrame, rows: Ints, text: str = "") -> Section:
-    """`rows` counts each cluster's rows. The means of one row are that row, which a report must not hold."""
     title = "Profiles: the size and the means of each cluster"
-    section = Section("profile", title, text, profile, formats={"*": ".5g"}, turned="column")
-    if rows.min() > 1 or profile.shape[1] == 1:
+    return without_lone_rows(Section("profile", title, text, profile, formats={"*": ".5g"}, turned="column"), rows)
+
+
+def without_lone_rows(section: Section, rows: Ints) -> Section:
+    """The means of one row are that row, which a report must not hold. `rows` counts each cluster's."""
+    profile = section.table
+    if profile is None or profile.shape[1] == 1 or 1 not in rows:
         return section
-    table = pd.concat([profile.iloc[:, :1], profile.iloc[rows > 1, 1:]], axis=1)
-    text = f"{text} The means of a single row are left out.".lstrip()
+    table = pd.concat([profile.iloc[:, :1], profile.iloc[rows != 1, 1:].reindex(profile.index)], axis=1)
+    text = f"{section.text} The means of a single row are left out.".lstrip()
     return replace(section, redacted=replace(section, text=text, table=table))
 
 
