@@ -163,7 +163,6 @@ def _run(file: Path, method: _Method, flags: Variables, source: Input, reading: 
     from kinfold.cli.run import Outcome, run, split_names
     from kinfold.data.frames import check_present
     from kinfold.variables.representatives import RULES
-    from kinfold.variables.stability import stability_sections
 
     rule = flags.representatives or ("target" if flags.target else "ratio")
     check_choice("by", rule, RULES)
@@ -189,13 +188,13 @@ def _run(file: Path, method: _Method, flags: Variables, source: Input, reading: 
         options |= {"columns": job.columns, "exclude": exclude, **method.options(job.frame.columns)}
         cut = getattr(kf, method.name)(data, **options).cut(**method.cut)
         outcome = {"data": job.frame, "target": flags.target} if rule == "target" else {}
-        kept = cut.representatives(rule, prefer=split_names(flags.prefer, job.frame), **outcome)
-        sections = cut.sections(kept, rule)
+        choice, indices = {"by": rule, "prefer": split_names(flags.prefer, job.frame), **outcome}, None
+        kept = cut.representatives(**choice)
         if flags.stability:
             indices = kf.stability(
                 data, getattr(kf, method.name), n_resamples=n_resamples, **options | {"seed": flags.seed}
             )
-            sections += stability_sections(indices, cut.n_clusters)
+        sections = cut.sections(stability=indices, **choice)
         if flags.write == "representatives":
             return Outcome(
                 sections, lambda: job.frame[[]], dict.fromkeys(cut.labels.index, False) | dict.fromkeys(kept, True)

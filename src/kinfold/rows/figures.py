@@ -54,7 +54,7 @@ def cluster_figures(sample: Sample, codes: Ints, strengths: Strengths | None = N
             "Each cluster's means. Red is above the mean of all rows, and blue below. Of a large table, the largest "
             "clusters are shown, and the columns that part them best."
         )
-        sections.append(figure_section("profile", "Profiles", caption, partial(_profiles, sample, codes)))
+        sections.append(figure_section("profile", "The clusters compared", caption, partial(_profiles, sample, codes)))
     return sections
 
 

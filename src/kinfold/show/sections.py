@@ -72,32 +72,34 @@ class Result:
         path: str | os.PathLike[str] | None = None,
         orientation: str | None = None,
         leaves: int | None = None,
+        **options: Any,
     ) -> Any:
         """Draw a figure, and return its matplotlib axes: an array of them if it has several panels.
 
         Args:
-            kind: For rows: `tree`, `counts`, `scatter` or `profile`. For variables: `tree`, `correlations`
-                or `variance`. By default, the first of these that the result has.
+            kind: For rows: `tree`, `counts`, `scatter` or `profile`. For variables: `tree`, `correlations`,
+                `variance` or `stability`. By default, the first of these that the result has.
             ax: The axes to draw on. A figure with several panels divides them, or takes one for each.
             path: Also write the figure, as `.png`, `.svg` or `.pdf`.
             orientation: A tree is `horizontal`, the default, or `vertical`.
             leaves: The most leaves of a tree to draw. A larger tree shows its top.
+            options: For variables, as in `report`.
         """
         from kinfold.show.draw import plot
         from kinfold.show.outputs import PLOTS, chosen_figure
 
         target = None if path is None else self._target(path, PLOTS)
-        return plot(chosen_figure(self.figures(), kind, orientation=orientation, leaves=leaves), ax, target)
+        return plot(chosen_figure(self.figures(**options), kind, orientation=orientation, leaves=leaves), ax, target)
 
     def report(self, path: str | os.PathLike[str], **options: Any) -> None:
         """Write everything as one `.html` page that needs no network, or as an `.xlsx` workbook.
 
-        For variables, the `options` are those of `representatives`.
+        For variables, the `options` are those of `representatives`, and `stability`: a result of `kf.stability`.
         """
         from kinfold.show.outputs import REPORTS, answer_first, origin_section, write_report
 
         target = self._target(path, REPORTS)
-        choice = options | {"data": ...} if "data" in options else options
+        choice = {name: ... if name in ("data", "stability") else value for name, value in options.items()}
         run = [origin_section(self.origin.then("report", choice) if choice else self.origin)] if self.origin else []
         write_report([*answer_first(self.sections(**options)), *run], target)
 

@@ -4,10 +4,11 @@ import numpy as np
 from rich.cells import cell_len
 
 from kinfold.show.branches import MIXED, Layout, lay_out, stretched
+from kinfold.show.cells import cell_text
 from kinfold.show.figures import Dendrogram
 
 _LEFT, _RIGHT, _UP, _DOWN = 1, 2, 4, 8
-_STROKES = " ───│┘└┴│┐┌┬│┤├┼"  # by the sum of the directions in which a cell is joined
+_STROKES = " ───│┘└┴│┐┌┬│┤├┼<"  # by the sum of the directions in which a cell is joined; then a reversal
 _PLAIN = str.maketrans("─│┘└┴┐┌┬┤├┼", "-|+++++++++")
 
 
@@ -24,25 +25,30 @@ def tree_lines(figure: Dendrogram, width: int, *, plain: bool = False) -> list[s
 
     grid = np.zeros((len(labels), 2 * room + len(labels)), int)
     ends = {id(tip): (int(tip.place), 0) for tip in layout.tips}
+    reversals = []
     for fork in layout.forks:
         (upper, first), (lower, second) = (ends[id(child)] for child in fork.children)
-        at = column(fork.height)
-        if all(column(child.height) <= at for child in fork.children):  # forks in one cell would look like one
-            at = max(at, first + 1, second + 1)
+        # Only forks of one height may share a column. Characters cannot show a line that doubles back.
+        at = max(column(fork.height), *(ends[id(child)][1] + (child.height != fork.height) for child in fork.children))
         for row, begin in (upper, first), (lower, second):
-            grid[row, min(begin, at) : max(begin, at)] |= _RIGHT
-            grid[row, min(begin, at) + 1 : max(begin, at) + 1] |= _LEFT
+            grid[row, begin:at] |= _RIGHT
+            grid[row, begin + 1 : at + 1] |= _LEFT
         grid[upper:lower, at] |= _DOWN
         grid[upper + 1 : lower + 1, at] |= _UP
         ends[id(fork)] = (upper + lower) // 2, at
+        if any((child.height - fork.height) * (end - start) > 0 for child in fork.children if child.children):
+            reversals.append(ends[id(fork)])
+    for spot in reversals:
+        grid[spot] = len(_STROKES) - 1
     reach = max(room - 2, *(at for _, at in ends.values()))
 
     lines = [
         f"{label} {''.join(_STROKES[cell] for cell in row)}".rstrip() for label, row in zip(labels, grid, strict=True)
     ]
-    left, right = f"{layout.base:.4g}", f"{layout.top:.4g}"
+    left, right = f"{layout.base:.4g}", cell_text(layout.top, ".3g")
     lines.append(f"{'':{margin}} {left}{right:>{reach + 1 - len(left)}}")
     key = [figure.axis + {"linear": "", "sqrt": ", on a square-root scale", "log": ", on a log scale"}[figure.scale]]
+    key += ["< is a reversal"] * bool(reversals)
     key += ["* is kept"] * bool(len(figure.marked)) + [layout.remark] * bool(layout.remark)
     lines.append(f"{'':{margin}} {'; '.join(key)}")
     return [line.translate(_PLAIN) for line in lines] if plain else lines

@@ -69,7 +69,7 @@ def _write_table(book: Any, sheet: Any, section: Section) -> None:
             if pd.api.types.is_bool(value):
                 sheet.write_boolean(row, column, bool(value))
             elif isinstance(value, Real) and math.isfinite(value):
-                sheet.write_number(row, column, float(value), style if type(value) is float else None)
+                sheet.write_number(row, column, float(value), style if values.dtype.kind == "f" else None)
             elif text := cell_text(value, spec, _LONGEST_TEXT):
                 _write_text(sheet, row, column, text)
     sheet.freeze_panes(1, 1)

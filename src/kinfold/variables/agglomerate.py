@@ -11,12 +11,14 @@ from kinfold.core.threads import threaded
 from kinfold.core.tree import MergeTree
 from kinfold.data.frames import Data, Names
 from kinfold.data.moments import Moments
+from kinfold.data.origin import recorded
 from kinfold.engines.homogeneity import merge_by_homogeneity
 from kinfold.engines.linkage import Method, link_matrix
 from kinfold.engines.nested import nest
 from kinfold.variables.tree import CRITERIA, VariableTree
 
 
+@recorded
 def agglomerate(
     data: Data,
     *,

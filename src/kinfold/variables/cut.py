@@ -1,9 +1,9 @@
 """A partition of the variables, with one component for each cluster."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -17,9 +17,17 @@ from kinfold.data.moments import Moments
 from kinfold.engines.blend import blend_by_cluster
 from kinfold.engines.components import centroid_totals, second_eigenvalue
 from kinfold.engines.divide import r2_ratios, whole_r2
-from kinfold.show.sections import Result, Section, skipped_section
+from kinfold.show.figures import Dendrogram
+from kinfold.show.sections import Result, Section, skipped_section, tree_section
+from kinfold.variables.figures import (
+    correlation_figure,
+    slider_section,
+    stability_figure,
+    stability_sections,
+    variance_figure,
+)
 from kinfold.variables.partial import Partial
-from kinfold.variables.representatives import RULES, choose_representatives
+from kinfold.variables.representatives import RULES, Chooser, chooser
 from kinfold.variables.scorer import Scorer
 
 
@@ -32,7 +40,16 @@ class Fit(Protocol):
     def threads(self) -> int | None: ...
     @property
     def title(self) -> str: ...
+    @property
+    def counts(self) -> range: ...
+    @property
+    def has_tree(self) -> bool: ...
+    @property
+    def history(self) -> pd.DataFrame: ...
+    def cut(self, n_clusters: int) -> "VariableCut": ...
     def tree_sections(self) -> list[Section]: ...
+    def dendrogram(self) -> Dendrogram: ...
+    def order(self, codes: Ints, own: Floats) -> Ints: ...
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -123,7 +140,7 @@ class VariableCut(Result):
             prefer: Variables to keep if at all possible. Of several in one cluster, `by` chooses.
         """
         with threaded(self.fit.threads):
-            chosen = choose_representatives(self._rsquare(), self.fit.moments, by, data, target, prefer)
+            chosen = chooser(self.fit.moments, by, data, target, prefer)(self._rsquare())
         return pd.Series(self.fit.moments.names[chosen], self._clusters, name="variable")
 
     def transform(self, data: Data) -> pd.DataFrame:
@@ -136,9 +153,16 @@ class VariableCut(Result):
         scorer = Scorer(self.fit.moments.coding, self._score_names, self._column_codes, columns, self.weights)
         return self.partial.on_raw_columns(scorer) if self.partial else scorer
 
-    def sections(self, kept: pd.Series | None = None, by: str = "ratio") -> list[Section]:
-        """`kept` are the representatives, where they were not chosen by the default rule but `by` another."""
-        kept = self.representatives() if kept is None else kept
+    def sections(self, by: str = "ratio", *, stability: pd.Series | None = None, **choice: Any) -> list[Section]:
+        """`by` and the `choice` are those of `representatives`, and `stability` is a result of `kf.stability`."""
+        with threaded(self.fit.threads):
+            choose = chooser(self.fit.moments, by, **choice)
+        kept = pd.Series(self.fit.moments.names[choose(self._rsquare())], self._clusters)
+
+        def at(count: int) -> tuple[Ints, float]:
+            cut = self.fit.cut(count)
+            return choose(cut._rsquare()), cut.proportion
+
         names, sizes = self.fit.moments.names.to_numpy(object), self._sizes
         others = [
             [name for name in names[members].tolist() if name != keep]
@@ -158,6 +182,8 @@ class VariableCut(Result):
         }
         return [
             Section("answer", self.fit.title, answer, facts=facts),
+            slider_section(self.fit.moments.names, self.fit.counts, self.n_clusters, at),
+            *self._figures(choose, stability),
             Section(
                 "clusters",
                 "Clusters, largest first",
@@ -168,10 +194,36 @@ class VariableCut(Result):
             skipped_section(self.skipped),
             Section("rsquare", "R² with own and next closest cluster", table=self.rsquare, preview=0),
             *self.fit.tree_sections(),
+            *([] if stability is None else stability_sections(stability, self.n_clusters)),
         ]
+
+    def figures(self, *, stability: pd.Series | None = None, **choice: Any) -> list[Section]:
+        with threaded(self.fit.threads):
+            return self._figures(chooser(self.fit.moments, **choice), stability)
 
     def __repr__(self) -> str:
         return f"<{counted(self.n_clusters, 'cluster')} of {counted(len(self.codes), 'variable')}>"
+
+    def _figures(self, choose: Chooser, stability: pd.Series | None) -> list[Section]:
+        fit, p, count = self.fit, len(self.codes), self.n_clusters
+
+        def kept() -> Ints:
+            return choose(self._rsquare())
+
+        def dendrogram() -> Dendrogram:
+            cut = {"n_merges": p - count, "clusters": self.codes + 1, "marked": kept().tolist(), "noun": "variable"}
+            return replace(fit.dendrogram(), **cut)
+
+        def proportions() -> pd.Series:
+            return fit.history.proportion.reindex(fit.counts, fill_value=1.0)
+
+        caption = "Colours and numbers are the clusters. The variable kept from each is in bold."
+        figures = [tree_section(p, dendrogram, caption)] * fit.has_tree
+        figures += [
+            correlation_figure(fit.moments, self.codes, lambda: fit.order(self.codes, self._own_and_next[0]), kept)
+        ]
+        figures += [variance_figure(proportions, count)] * (len(fit.counts) > 1)
+        return figures if stability is None or stability.empty else [*figures, stability_figure(stability, count)]
 
     @property
     def _clusters(self) -> pd.Index:

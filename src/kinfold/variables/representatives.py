@@ -1,6 +1,7 @@
 """Choose the one variable that stands for each cluster."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -25,25 +26,32 @@ RULES = {
 _SAME = 1e-9
 
 
-def choose_representatives(
-    rsquare: pd.DataFrame, moments: Moments, by: str, data: Data, target: Hashable, prefer: Names
-) -> Ints:
-    """The position of each cluster's representative. `rsquare` is in the variables' order."""
+#: From a cut's `rsquare`, in the variables' order, to the position of each cluster's representative.
+Chooser = Callable[[pd.DataFrame], Ints]
+
+
+def chooser(
+    moments: Moments, by: str = "ratio", data: Data = None, target: Hashable = None, prefer: Names = ()
+) -> Chooser:
+    """What does not depend on the cut is found once."""
     check_choice("by", by, RULES)
     favourites = [name for name in as_list(prefer) if name not in moments.reasons]
     check_present(moments.names, favourites, "prefer")
-    own = rsquare["own"].to_numpy()
-    ratio = rsquare["ratio"].fillna(1 - rsquare["own"]).to_numpy()
     costs = [np.where(moments.names.isin(favourites), 0.0, 1.0)]
     if by == "target":
         costs.append(-_association(moments, data, target))
     else:
         check_unused(option("by", by), data=data, target=target)
-        costs.append({"ratio": ratio, "own": -own, "complete": -moments.observed}[by])
+        costs += [-moments.observed] * (by == "complete")
+    return partial(_least_costly, costs, by_own=by == "own")
 
+
+def _least_costly(costs: list[Floats], rsquare: pd.DataFrame, *, by_own: bool) -> Ints:
+    own, ratio = rsquare["own"].to_numpy(), rsquare["ratio"].to_numpy()
+    ratio = np.where(np.isnan(ratio), 1 - own, ratio)
     codes = rsquare["cluster"].to_numpy() - 1
     running = np.arange(len(codes))
-    for cost in (*costs, ratio, -own, running.astype(float)):
+    for cost in (*costs, *[-own] * by_own, ratio, -own, running.astype(float)):
         least = np.full(codes.max() + 1, np.inf)
         np.minimum.at(least, codes[running], cost[running])
         running = running[cost[running] <= least[codes[running]] + _SAME]

@@ -1,6 +1,7 @@
 """The result of splitting variables: one partition for each number of clusters."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,13 @@ from kinfold.core.errors import InputError, check_count
 from kinfold.core.phrases import option
 from kinfold.core.threads import threaded
 from kinfold.data.moments import Moments
+from kinfold.data.origin import recorded
 from kinfold.engines.components import centroid_weights, principal_weights
 from kinfold.engines.divide import Level, Rules
+from kinfold.show.figures import Dendrogram
 from kinfold.show.sections import Result, Section
 from kinfold.variables.cut import VariableCut
+from kinfold.variables.figures import order_of_splits, tree_of_splits
 from kinfold.variables.partial import Partial
 
 
@@ -58,6 +62,7 @@ class VariableSplits(Result):
             table[name] = np.array([getattr(level, name) for level in self.levels])
         return pd.DataFrame(table, pd.Index(self.counts, name="n_clusters"))
 
+    @recorded
     def cut(self, n_clusters: int | None = None) -> VariableCut:
         """The level with this many clusters. By default, the last."""
         first, last = self.counts[0], self.counts[-1]
@@ -73,8 +78,23 @@ class VariableSplits(Result):
             self, codes, self._weights(codes), reason, self.covariance, self.rules.centroid, self.partial
         )
 
-    def sections(self) -> list[Section]:
-        return self.cut().sections()
+    def sections(self, **options: Any) -> list[Section]:
+        return self.cut().sections(**options)
+
+    def figures(self, **options: Any) -> list[Section]:
+        return self.cut().figures(**options)
+
+    @property
+    def has_tree(self) -> bool:
+        return self.rules.hierarchy
+
+    def dendrogram(self) -> Dendrogram:
+        tree = tree_of_splits(self.levels, self.history.proportion.to_numpy())
+        names = self.moments.names.tolist()
+        return Dendrogram(tree, tree.heights, names, "Share of the variance kept", base=1, falling=True)
+
+    def order(self, codes: Ints, own: Floats) -> Ints:
+        return order_of_splits(self.levels, codes, own)
 
     def tree_sections(self) -> list[Section]:
         return [Section("history", "Levels", table=self.history, preview=-10)]

@@ -15,7 +15,6 @@ from kinfold.data.frames import Data, as_frame, as_list
 from kinfold.data.measure import Plan, measure_resample, measure_table, usable_rows
 from kinfold.data.moments import Moments
 from kinfold.engines.agreement import rand_of_partitions, rand_of_trees
-from kinfold.show.sections import Section
 from kinfold.variables.agglomerate import agglomerate
 from kinfold.variables.partial import with_controls
 from kinfold.variables.splits import VariableSplits
@@ -97,18 +96,3 @@ def _against_splits(fit: VariableSplits, options: dict[str, Any]) -> tuple[range
         return np.array([rand_of_partitions(ours.labels[here], theirs.labels[there]) for ours, theirs in pairs])
 
     return counts, compare
-
-
-def stability_sections(indices: pd.Series, n_clusters: int) -> list[Section]:
-    """The counts around the chosen one in a short view, and all of them in a full one."""
-    text = "The mean adjusted Rand index between the clusters of resampled rows and these: 1 is full agreement."
-    if indices.empty:
-        return [Section("stability", "Stability", "There is no count of clusters to compare.", indices.to_frame())]
-    near = indices.loc[n_clusters - 4 : n_clusters + 4]
-    if len(near) == len(indices):
-        return [Section("stability", "Stability", text, indices.to_frame())]
-    text += f" Of all counts, {indices.idxmax():,} holds best, at {indices.max():.4f}."
-    return [
-        Section("stability_nearby", "Stability", text, near.to_frame()),
-        Section("stability", "Stability of every count", table=indices.to_frame(), preview=0),
-    ]

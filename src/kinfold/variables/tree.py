@@ -2,18 +2,21 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from kinfold.core.arrays import EQUAL, Floats, count_until
+from kinfold.core.arrays import EQUAL, Floats, Ints, count_until
 from kinfold.core.errors import check_at_most_one, check_count, check_number
 from kinfold.core.threads import threaded
 from kinfold.core.tree import MergeTree, number_by_first
 from kinfold.data.frames import Data
 from kinfold.data.moments import Moments
+from kinfold.data.origin import recorded
 from kinfold.engines.components import first_eigenvalues, principal_component, principal_weights
 from kinfold.engines.nested import blends, nested_explained, nested_weights
+from kinfold.show.figures import Dendrogram
 from kinfold.show.sections import Result, Section
 from kinfold.variables.cut import VariableCut
 from kinfold.variables.default_cut import default_stop, tree_members
@@ -37,6 +40,7 @@ class VariableTree(Result):
     tree: MergeTree  # its heights are signed correlations, losses of homogeneity, or 1 − r²
     threads: int | None = None
     criterion: str = "correlation"
+    has_tree = True
 
     @property
     def title(self) -> str:
@@ -50,6 +54,11 @@ class VariableTree(Result):
     def skipped(self) -> pd.DataFrame:
         """The columns that were set aside, each with its `reason`."""
         return self.moments.skipped
+
+    @property
+    def counts(self) -> range:
+        """The numbers of clusters that can be cut."""
+        return range(1, self.tree.n_leaves + 1)
 
     @property
     def history(self) -> pd.DataFrame:
@@ -105,6 +114,7 @@ class VariableTree(Result):
             terms = place.repeat(list(map(len, members))), sources, weights * deviations[sources]
         return Scorer(self.moments.coding, self._node_names[p:][::-1].tolist(), *terms).transform(data, self.threads)
 
+    @recorded
     def cut(
         self, n_clusters: int | None = None, *, threshold: float | None = None, proportion: float | None = None
     ) -> VariableCut:
@@ -137,8 +147,20 @@ class VariableTree(Result):
             weights = principal_weights(self.moments.analysed(), codes[self.moments.coding.owners])
         return VariableCut(self, codes, weights * np.sqrt(self.moments.variances()), reason)
 
-    def sections(self) -> list[Section]:
-        return self.cut().sections()
+    def sections(self, **options: Any) -> list[Section]:
+        return self.cut().sections(**options)
+
+    def figures(self, **options: Any) -> list[Section]:
+        return self.cut().figures(**options)
+
+    def dendrogram(self) -> Dendrogram:
+        names = self.moments.names.tolist()
+        if self.criterion == "homogeneity":
+            return Dendrogram(self.tree, self._losses, names, "Loss of homogeneity", scale="sqrt")
+        return Dendrogram(self.tree, self._r2, names, "r² of the merged pair", base=1, falling=True, scale="sqrt")
+
+    def order(self, codes: Ints, own: Floats) -> Ints:
+        return self.tree.leaf_order()
 
     def tree_sections(self) -> list[Section]:
         p, shares = self.tree.n_leaves, (0.95, 0.9, 0.8, 0.7, 0.6, 0.5)

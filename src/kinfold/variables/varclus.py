@@ -9,12 +9,14 @@ from kinfold.core.phrases import option
 from kinfold.core.threads import threaded
 from kinfold.data.frames import Data, Names, as_list
 from kinfold.data.moments import Moments
+from kinfold.data.origin import recorded
 from kinfold.engines.divide import Rules, divide
 from kinfold.variables.partial import partial_out, with_controls
 from kinfold.variables.splits import VariableSplits
 from kinfold.variables.starts import starting_labels
 
 
+@recorded
 def varclus(
     data: Data,
     *,

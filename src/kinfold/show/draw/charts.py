@@ -50,7 +50,7 @@ def heatmap(figure: Heatmap) -> Drawing:
     (down, across), labels = figure.values.shape, length_of(map(clipped, figure.rows), 8)
     if len(figure.blocks):
         side = float(np.interp(down, (5, 30, 100), (3.2, 6, 10))) if len(figure.rows) else 6.5
-        size = side + labels + 1.2, side + labels + 0.3
+        size = 1.06 * side + labels + 0.9, side + labels + 0.2
     else:
         size = max(0.7 * across, 3) + labels + 1.5, max(0.28 * down, 1.6) + 1
     return Drawing(size, partial(_paint_heatmap, figure))
@@ -60,7 +60,7 @@ def _paint_heatmap(figure: Heatmap, ax: Any) -> None:
     (low, high), total = figure.limits, sum(figure.blocks)
     extent = (-0.5, total - 0.5, total - 0.5, -0.5) if total else None
     shades = {"cmap": "RdBu_r" if low < 0 else "Reds", "vmin": low, "vmax": high}
-    image = ax.imshow(figure.values, aspect="equal" if total else "auto", extent=extent, interpolation="none", **shades)
+    image = ax.imshow(figure.values, aspect="auto", extent=extent, interpolation="none", **shades)
     ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0.1, 0.03, 0.8)), label=figure.scale).outline.set_visible(False)
     ax.spines[:].set_visible(False)
     ax.set(xlabel=figure.axes[0], ylabel=figure.axes[1])

@@ -69,7 +69,7 @@ def _set_heights(figure: Dendrogram, layout: Layout, ax: Any, side: str) -> None
     end += 0.03 * (end - start)
     if figure.scale == "sqrt":
         getattr(ax, f"set_{side}scale")("function", functions=(partial(stretched, figure), _signed_square))
-        axis.set_major_locator(FixedLocator(_round_ticks(layout.top)))
+        axis.set_major_locator(FixedLocator(_round_ticks(max(layout.base, abs(layout.top)))))
         end, label = _signed_square(end), f"{label} (square-root scale)"
     elif figure.scale == "log":
         getattr(ax, f"set_{side}scale")("log")

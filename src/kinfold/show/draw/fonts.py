@@ -1,5 +1,6 @@
 """Users' labels are drawn as they were typed, in any installed font that has their characters."""
 
+import logging
 import re
 from collections.abc import Iterable
 from functools import cache
@@ -33,6 +34,8 @@ def set_as_typed(artists: Iterable[Any], *, quietly: bool = False) -> None:
         families.append(_LAST_RESORT)
         if not quietly:
             _ask_for_a_font()
+    for family in families[len(mpl.rcParams["font.family"]) :]:
+        _allow_one_weight(family)
     for text in texts:
         text.set(parse_math=False, usetex=False, fontfamily=families)
 
@@ -57,11 +60,18 @@ def _family(path: str) -> str | None:
     """Of a collection's faces, the one for simplified Chinese."""
     manager = font_manager.fontManager
     try:
-        manager.addfont(path)
+        for face in {path, path.replace("Regular", "Bold")}.intersection(_installed()):
+            manager.addfont(face)
     except (NotImplementedError, RuntimeError):  # a bitmap font, as for emoji
         return None
     names = [font.name for font in manager.ttflist if font.fname == path]
     return next((name for name in names if name.endswith(" SC") and "Mono" not in name), names[0])
+
+
+@cache
+def _allow_one_weight(family: str) -> None:
+    """Many such fonts have no bold, and matplotlib would say so for every size."""
+    logging.getLogger(font_manager.__name__).addFilter(lambda record: f"for {family}," not in record.getMessage())
 
 
 @cache
