@@ -122,7 +122,6 @@ _define(np.maximum, _choice(">"))
 
 # Each is false in a lane that holds NaN.
 below, at_most, differs = _comparison("<"), _comparison("<="), _comparison("!=")
-greater = _lanewise(_choice(">"))
 
 
 @intrinsic

@@ -12,8 +12,8 @@ from kinfold.core.threads import parallel_map
 from kinfold.engines.distances import square_rows
 from kinfold.engines.lanes import WIDTH, at_most, first_lane, first_lanes, root, squared_distances, store
 from kinfold.engines.linkage import kdtree
-from kinfold.engines.linkage.descent import Neighbours
-from kinfold.engines.linkage.kdtree import CHILD, LOW, START, STOP, KdTree
+from kinfold.engines.linkage.descent import Neighbours, squares_to_box
+from kinfold.engines.linkage.kdtree import CHILD, START, STOP, KdTree
 from kinfold.engines.linkage.pairs import n_points_of
 from kinfold.engines.linkage.search import Search
 
@@ -109,10 +109,8 @@ def _gather(
         point, stack[0], depth = tree.points[place], 0, 1
         while depth:
             depth -= 1
-            node, box, squares = tree.nodes[stack[depth]], tree.boxes[stack[depth]], 0.0
-            for axis in range(v):
-                squares += max(box[LOW + axis] - point[axis], point[axis] - box[LOW + v + axis], 0.0) ** 2
-            if np.sqrt(squares) > radii[place]:
+            node = tree.nodes[stack[depth]]
+            if np.sqrt(squares_to_box(point, tree.boxes[stack[depth]])) > radii[place]:
                 continue
             if node[CHILD]:
                 stack[depth], stack[depth + 1] = node[CHILD], node[CHILD] + 1

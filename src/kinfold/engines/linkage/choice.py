@@ -20,7 +20,7 @@ from kinfold.engines.linkage.spanning import span_matrix, span_points
 #: Up to so many rows, ties follow SAS's rule, which only the general engine knows.
 EXACT_TIES = 2000
 #: The general engine measures points as it goes in up to so many dimensions. In more, it stores the pairs.
-_MEASURE_AS_NEEDED = 12
+_MEASURE_AS_NEEDED = 32
 #: The same for the methods with centres. SAS moves the centres, and doing so too rounds near-ties its way.
 _MOVE_CENTRES = 50
 

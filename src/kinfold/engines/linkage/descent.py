@@ -6,18 +6,7 @@ import numpy as np
 
 from kinfold.core.arrays import Bools, Floats, Ints
 from kinfold.core.compile import bare_kernel, bare_step, inline
-from kinfold.engines.lanes import (
-    WIDTH,
-    Lanes,
-    below,
-    differs,
-    first_lane,
-    first_lanes,
-    greater,
-    load,
-    lowest,
-    squared_distances,
-)
+from kinfold.engines.lanes import WIDTH, Lanes, below, differs, first_lane, first_lanes, load, lowest, squared_distances
 from kinfold.engines.linkage.formulas import between
 from kinfold.engines.linkage.kdtree import AXIS, CHILD, GROUP, LOW, PARENT, SIZE, SPREAD, START, STOP, KdTree
 
@@ -85,15 +74,10 @@ def descend(tree: KdTree, ward: bool, home: int, seekers: int, prune: bool, foun
             node = stack[depth]
         else:  # all below `above` is done: go on to its sibling
             node, above = 2 * nodes[nodes[above, PARENT], CHILD] + 1 - above, nodes[above, PARENT]
-        lanes, box = seekers, tree.boxes[node]
-        if prune:
-            work += 1
-            lanes &= differs(load(tree.groups, start), box[GROUP])
-            if not lanes:
-                continue
-            squares = squares_to_box(tree.columns, start * v, count, box, v)
-            least = between(ward, squares, load(tree.sizes, start), box[SIZE], load(tree.spreads, start) + box[SPREAD])
-            lanes &= below(least, load(limits, 0))
+        lanes, work = (
+            _who_could_gain(tree, ward, start, count, seekers, tree.boxes[node], limits) if prune else seekers,
+            work + prune,
+        )
         child = nodes[node, CHILD]
         if lanes and child:
             axis = nodes[node, AXIS]
@@ -109,13 +93,38 @@ def descend(tree: KdTree, ward: bool, home: int, seekers: int, prune: bool, foun
 
 
 @inline
-def squares_to_box(columns: Floats, start: int, stride: int, box: Floats, v: int) -> Lanes:
-    total = greater(0.0, 0.0)
-    for axis in range(v):
-        x = load(columns, start + axis * stride)
-        gap = greater(greater(box[LOW + axis] - x, x - box[LOW + v + axis]), 0.0)
-        total = total + gap * gap
+def _who_could_gain(tree: KdTree, ward: bool, start: int, count: int, seekers: int, box: Floats, limits: Floats) -> int:
+    """The seekers for which a box could hold a nearer point of another group."""
+    v = tree.points.shape[1]
+    if seekers & (seekers - 1) == 0:  # one alone is quicker without lanes
+        lane = first_lane(seekers)
+        point, size, spread = tree.points[start + lane], tree.sizes[start + lane], tree.spreads[start + lane]
+        bound = between(ward, squares_to_box(point, box), size, box[SIZE], spread + box[SPREAD])
+        return seekers if bound < limits[lane] and tree.groups[start + lane] != box[GROUP] else 0
+    seekers &= differs(load(tree.groups, start), box[GROUP])
+    if not seekers:
+        return 0
+    squares = _square_of_gap(load(tree.columns, start * v), box[LOW], box[LOW + v])
+    for axis in range(1, v):
+        squares = squares + _square_of_gap(
+            load(tree.columns, start * v + axis * count), box[LOW + axis], box[LOW + v + axis]
+        )
+    bounds = between(ward, squares, load(tree.sizes, start), box[SIZE], load(tree.spreads, start) + box[SPREAD])
+    return seekers & below(bounds, load(limits, 0))
+
+
+@inline
+def squares_to_box(point: Floats, box: Floats) -> float:
+    total = 0.0
+    for axis in range(len(point)):
+        total += max(box[LOW + axis] - point[axis], point[axis] - box[LOW + len(point) + axis], 0.0) ** 2
     return total
+
+
+@inline
+def _square_of_gap(x: Lanes, low: float, high: float) -> Lanes:
+    gap = np.maximum(np.maximum(low - x, x - high), 0.0)
+    return gap * gap
 
 
 @inline
