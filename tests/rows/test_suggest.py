@@ -50,6 +50,13 @@ def test_no_clusters(seed):
         assert "no clusters" in found.reason[1]
 
 
+def test_many_overlapping_blobs_are_not_called_structureless():
+    random = np.random.default_rng(1000003)
+    points = random.normal(0, 3, (20, 3))[random.integers(0, 20, 50_000)] + random.normal(size=(50_000, 3))
+    found = kf.cluster(points).suggest()
+    assert (found.index[0] > 1, found.evidence.iloc[0]) == (True, "weak")
+
+
 def test_few_rows_or_bare_distances_are_thin_evidence():
     for tree in (
         kf.cluster([1, 2, 3, 11, 12, 13]),

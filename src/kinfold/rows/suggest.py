@@ -45,7 +45,7 @@ class Suggestion(NamedTuple):
 def suggestions(squares: Squares, n_merges: int, *, true: bool = True) -> list[Suggestion]:
     """Best first. `n_merges` of the tree are real, and its sums of squares are `true` or stand in for them."""
     judge = _Judge(squares, n_merges, true)
-    kept = [found for found in judge.candidates() if judge.supports(found)]
+    kept = list(judge.distinct_counts()) or list(judge.overlapping_counts())
     by_ccc = all(found.ccc > 0 for found in kept)
     kept.sort(key=lambda found: -(found.ccc if by_ccc else found.jump))
     return [judge.explained(found, alone=not kept) for found in [*kept, judge.fewest()]]
@@ -85,7 +85,25 @@ class _Judge:
         self.splits = np.flatnonzero(np.minimum(left, right) > self.dock)[::-1]
         self._shapes: dict[int, Floats] = {}
 
-    def candidates(self) -> Iterator[Suggestion]:
+    def distinct_counts(self) -> Iterator[Suggestion]:
+        for count, merge, jump in self._jumps():
+            if jump >= JUMP:
+                found = self._measured(count, merge)._replace(jump=jump, gap=self._gap(merge))
+                if not found.ccc <= CCC or found.gap >= GAP:
+                    yield found
+
+    def overlapping_counts(self) -> Iterator[Suggestion]:
+        """Clusters that shade into each other make no merge stand out. If there is a clear gap somewhere, the
+        peaks of the CCC are the best guide."""
+        jumps = list(self._jumps())
+        if any(self._gap(merge) >= 2 * GAP for _, merge, _ in jumps):
+            found = [self._measured(count, merge)._replace(jump=jump) for count, merge, jump in jumps]
+            for place, one in enumerate(found):
+                if one.ccc > 3 * CCC and one.ccc >= max(near.ccc for near in found[max(place - 2, 0) : place + 3]):
+                    yield one._replace(gap=self._gap(one.n_merges))
+
+    def _jumps(self) -> Iterator[tuple[int, int, float]]:
+        """Each count, the merge that would end it, and that merge's cost over the highest before it."""
         between, splits = self.squares.between, self.splits
         costs = np.zeros(len(between))
         costs[splits] = between[splits]
@@ -95,11 +113,8 @@ class _Judge:
                 max(highest[merge - 1] or between[:merge].max(), self._cost_of_rounding(count)) if merge else np.nan
             )
             jump = highest[merge] / earlier if earlier else (np.inf if highest[merge] else np.nan)
-            if jump >= JUMP and merge <= self.n_merges:
-                yield self._measured(count, merge)._replace(jump=jump, gap=self._gap(merge))
-
-    def supports(self, found: Suggestion) -> bool:
-        return not found.ccc <= CCC or found.gap >= GAP
+            if merge <= self.n_merges:
+                yield count, merge, jump
 
     def fewest(self) -> Suggestion:
         """One cluster, or as few as a forest allows."""
@@ -119,9 +134,11 @@ class _Judge:
             reason = reason if found.n_clusters == 1 else f"{found.n_clusters:,} clusters: no link joins them."
         else:
             both = found.ccc > 2 and found.gap >= GAP
-            evidence = "thin" if thin else "strong" if both else "moderate"
+            evidence = "thin" if thin else "weak" if found.jump < JUMP else "strong" if both else "moderate"
             cost = "far more than" if np.isinf(found.jump) else f"{found.jump:.1f} times as much as"
-            signs = [f"the next merge would cost {cost} any before it"]
+            signs = [
+                f"the next merge would cost {cost} any before it" if found.jump >= JUMP else "no one count stands out"
+            ]
             signs += [f"the cubic clustering criterion is {found.ccc:.1f}"] * bool(found.ccc > 0)
             signs += ["a gap parts the two closest clusters"] * bool(found.gap >= GAP)
             explains = f" explain {found.r2:.0%} of the variance" if self.true else ""
@@ -188,7 +205,8 @@ class _Judge:
             return float(weights @ np.maximum(overlap, 0) / blur)
 
         peak, valley = min(count(0), count(1)), min(map(count, (0.4, 0.5, 0.6)))
-        return (0.9 * peak - valley) / math.sqrt(peak + valley or 1)
+        errors = (0.9 * peak - valley) / math.sqrt(peak + valley or 1)
+        return errors if valley <= 0.7 * peak else min(errors, 0.0)  # the clusters' outlines alone make shallow dips
 
     def _members(self, node: int) -> Ints:
         order, starts = self._layout
