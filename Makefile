@@ -9,7 +9,7 @@ demo: .venv/has-base
 	$(BIN)/kinfold agglomerate build/applicants.csv
 
 test: .venv/has-test
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist loadgroup
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

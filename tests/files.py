@@ -1,7 +1,36 @@
-"""Save a frame in every format that kinfold reads."""
+"""One dirty table, and the ways to save it in every format that kinfold reads."""
 
+import numpy as np
 import pandas as pd
 import pyreadstat
+from numpy.testing import assert_allclose
+
+OPTIONS = [
+    {},
+    {"missing": "mean", "exclude": ["w", "f"]},
+    {"missing": "drop", "weight": "w"},
+    {"weight": "w", "freq": "f", "categories": True},
+]
+
+
+def dirty(n):
+    """Gaps, weights, frequencies, a category, and columns to set aside."""
+    random = np.random.default_rng(n)
+    values = random.normal(size=(n, 2)).repeat(3, axis=1) + random.normal(size=(n, 6))
+    kind = pd.Series(np.array(["low", "mid", "high"])[np.digitize(values[:, 0], [-1, 1])]).mask(random.random(n) < 0.03)
+    values[random.random((n, 6)) < 0.05] = np.nan
+    columns = {"row": np.arange(n) + 1, **{f"x{place}": column for place, column in enumerate(values.T)}}
+    roles = {"w": random.uniform(-0.1, 2, n), "f": random.integers(0, 4, n)}
+    return pd.DataFrame({**columns, "kind": kind, **roles, "same": 7.5, "empty": np.nan})
+
+
+def assert_same_moments(found, expected):
+    assert (found.n, found.n_rows) == (expected.n, expected.n_rows)
+    assert list(found.reasons.items()) == list(expected.reasons.items())
+    assert list(found.column_names) == list(expected.column_names)
+    assert_allclose(found.matrix, expected.matrix, atol=1e-9, rtol=0)
+    for figures in "means", "scales", "counts":
+        assert_allclose(getattr(found, figures), getattr(expected, figures), rtol=1e-9)
 
 
 def _folder(frame, path):

@@ -15,14 +15,18 @@ from rich.text import Text
 
 from kinfold.cli.options import Input, Output, Reading
 from kinfold.cli.reports import prepare_reports, write_reports
+from kinfold.core.arrays import Ints
 from kinfold.core.errors import InputError
 from kinfold.core.files import check_output
 from kinfold.core.phrases import listing, quote
 from kinfold.core.progress import note, task
 from kinfold.core.threads import threaded
+from kinfold.data.content import STANDARD_INPUT
 from kinfold.data.files import TableFile
 from kinfold.data.frames import check_present
-from kinfold.data.identifiers import identifiers
+from kinfold.data.groups import Key, rows_by_group, split
+from kinfold.data.identifiers import Clues, identifiers, suspects
+from kinfold.data.parts import ByRow, FileParts, Parts, as_parts
 from kinfold.data.read import open_file
 from kinfold.data.write import TABLES, write_beside
 from kinfold.show.plain import as_plain, plain
@@ -34,7 +38,7 @@ from kinfold.show.text import WIDTH, print_sections
 class Job(NamedTuple):
     """One table to analyse."""
 
-    frame: pd.DataFrame
+    frame: Any  # a pandas frame; or `Parts`, for a large file and a method that takes one in blocks
     columns: list[str] | None
     exclude: list[str]
 
@@ -42,9 +46,20 @@ class Job(NamedTuple):
 class Outcome(NamedTuple):
     sections: list[Section]
     #: The columns that --out adds to the job's rows.
-    added: Callable[[], pd.DataFrame]
+    added: Callable[[], pd.DataFrame] | None = None
     #: Whether --out keeps these of the input's columns. One stays if any group keeps it.
     kept: Mapping[str, bool] = MappingProxyType({})
+    #: In place of `added`: the columns to add to any block of the job's rows.
+    score: ByRow | None = None
+
+
+class Analysed(NamedTuple):
+    """A group of --by, or the whole table."""
+
+    key: Key
+    values: dict[str, Any]
+    rows: Ints | None  # their places in the file, if it is in memory
+    outcome: Outcome
 
 
 def split_names(names: Iterable[str] | None, known: Iterable[Hashable] = ()) -> list[str]:
@@ -65,51 +80,76 @@ def run(
     output: Output,
     analyse: Callable[[Job], Outcome],
     text: str | None = None,
+    whole: str | None = "This method",
 ) -> None:
-    """`text` is a column to read exactly as it was typed."""
+    """Analyse a file, write what was asked for, and print.
+
+    Args:
+        text: A column to read exactly as it was typed.
+        whole: What needs every row at once. None if `analyse` can take a large file in blocks.
+    """
     if output.out:
-        check_output(output.out, TABLES, [path])
+        check_output(output.out, TABLES, [Path("/dev/stdin") if path == STANDARD_INPUT else path])
     origin = prepare_reports(path, output)
     with show_progress(), threaded(source.threads):
-        file = open_input(path, reading)
-        frame = file.read([text] if text else []).rename(columns=str)
+        file, verbatim = open_input(path, reading), [text] if text else []
+        frame = FileParts(file, verbatim) if file.large and not whole else file.read(verbatim, whole or "This")
         job = Job(frame, split_names(source.columns, frame) or None, split_names(source.exclude, frame))
         by = split_names(source.by, frame)
-        outcomes = list(_by_group(job, by, analyse)) if by else [({}, analyse(job))]
-        write_reports({_heading(group): outcome.sections for group, outcome in outcomes}, origin, output)
+        found = list(_by_group(job, by, analyse)) if by else [Analysed((), {}, None, analyse(job))]
+        write_reports({_heading(group.values): group.outcome.sections for group in found}, origin, output)
         if output.out:
-            places = frame.groupby(by, dropna=False, observed=True).ngroup().argsort(kind="stable") if by else None
-            added = pd.concat([outcome.added() for _, outcome in outcomes], ignore_index=True)
-            added = added if places is None else added.set_axis(places).sort_index()
-            votes = [vote for _, outcome in outcomes for vote in outcome.kept.items()]
+            votes = [vote for group in found for vote in group.outcome.kept.items()]
             dropped = {name for name, _ in votes} - {name for name, kept in votes if kept}
-            write_beside(file, lambda block: added.iloc[block.index], output.out, dropped)
-    _print(outcomes, output, grouped=bool(by))
+            write_beside(file, _additions(job, by, found), output.out, dropped, verbatim)
+    _print([(group.values, group.outcome) for group in found], output, grouped=bool(by))
 
 
-def _by_group(job: Job, by: list[str], analyse: Callable[[Job], Outcome]) -> Iterator[tuple[dict[str, Any], Outcome]]:
+def _by_group(job: Job, by: list[str], analyse: Callable[[Job], Outcome]) -> Iterator[Analysed]:
     """A group that cannot be analysed is reported in its place. If none can, that is the command's error."""
     check_present(job.frame.columns, by, "by")
-    exclude = [*job.exclude, *by]
-    if job.columns is None and (found := [str(name) for name in identifiers(job.frame) if name not in exclude]):
+    exclude, errors = [*job.exclude, *by], []
+    if job.columns is None and (found := [name for name in _identifiers(job.frame) if name not in exclude]):
         note(f"Set aside as identifiers in every group: {listing(found)}.")
         exclude += found
-    groups, errors = job.frame.groupby(by, dropna=False, observed=True), []
-    with task("Groups", groups.ngroups) as advance:
-        for values, rows in groups:
-            group = dict(zip(by, values, strict=True))
+    groups = split(job.frame, by)
+    with task("Groups", len(groups)) as advance:
+        for key, values, rows, table in groups:
             try:
-                yield group, analyse(Job(rows, job.columns, exclude))
+                outcome = analyse(Job(table(), job.columns, exclude))
             except InputError as error:
-                errors.append(f"In the group {_heading(group)}: {error}")
+                errors.append(f"In the group {_heading(values)}: {error}")
                 note(errors[-1])
-                yield (
-                    group,
-                    Outcome([Section("error", "Not analysed", str(error))], partial(pd.DataFrame, index=rows.index)),
-                )
+                outcome = Outcome([Section("error", "Not analysed", str(error))])
+            yield Analysed(key, values, rows, outcome)
             advance(1)
-    if len(errors) == groups.ngroups:
+    if len(errors) == len(groups):
         raise InputError(errors[0] if errors else "The table has no rows.")
+
+
+def _identifiers(table: Any) -> list[str]:
+    if not isinstance(table, Parts):
+        return list(map(str, identifiers(table)))
+    clues = table.fold(partial(Clues.of, columns=table.columns), Clues.merge, table.columns[suspects(table.columns)])
+    return list(map(str, clues.identifiers(table.columns)))
+
+
+def _additions(job: Job, by: list[str], found: list[Analysed]) -> ByRow:
+    """From a block of the file to what --out adds. The rows of a group that was not analysed get gaps."""
+    scorers = {group.key: group.outcome.score for group in found if group.outcome.score}
+    if not scorers:
+        tables = [(group.rows, group.outcome.added()) for group in found if group.outcome.added]
+        added = pd.concat(table.set_axis(range(len(table)) if rows is None else rows) for rows, table in tables)
+        return lambda block: added.reindex(block.index)
+    if not by:
+        return scorers[()]
+    nothing = pd.concat(score(as_parts(job.frame).sample.iloc[:0]) for score in scorers.values())
+
+    def scores(block: pd.DataFrame) -> pd.DataFrame:
+        each = (scorers[key](block.iloc[rows]) for key, _, rows in rows_by_group(block, by) if key in scorers)
+        return pd.concat([nothing, *each]).reindex(block.index)
+
+    return scores
 
 
 def _heading(group: dict[str, Any]) -> str:

@@ -189,16 +189,19 @@ def _run(file: Path, method: _Method, flags: Variables, source: Input, reading: 
         cut = getattr(kf, method.name)(data, **options).cut(**method.cut)
         outcome = {"data": job.frame, "target": flags.target} if rule == "target" else {}
         choice, indices = {"by": rule, "prefer": split_names(flags.prefer, job.frame), **outcome}, None
-        kept = cut.representatives(**choice)
         if flags.stability:
             indices = kf.stability(
                 data, getattr(kf, method.name), n_resamples=n_resamples, **options | {"seed": flags.seed}
             )
         sections = cut.sections(stability=indices, **choice)
         if flags.write == "representatives":
-            return Outcome(
-                sections, lambda: job.frame[[]], dict.fromkeys(cut.labels.index, False) | dict.fromkeys(kept, True)
-            )
-        return Outcome(sections, lambda: cut.transform(job.frame))
+            votes = dict.fromkeys(cut.labels.index, False) | dict.fromkeys(cut.representatives(**choice), True)
+            return Outcome(sections, kept=votes, score=lambda block: block[[]])
+        return Outcome(sections, score=cut.transform)
 
-    run(file, source, reading, output, analyse)
+    needs = {
+        "A matrix": flags.matrix,
+        "--stability": flags.stability,
+        "Spearman's correlation": flags.correlation == "spearman",
+    }
+    run(file, source, reading, output, analyse, whole=next((work for work in needs if needs[work]), None))

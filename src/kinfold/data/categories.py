@@ -58,12 +58,15 @@ def with_indicators(values: Floats, names: pd.Index, levels: Levels) -> Floats:
     return spread.T
 
 
+def as_level(cell: object) -> str:
+    """One gap turns a column of whole numbers into floats, and 1.0 is still the level 1."""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+
+
 def _words(column: pd.Series) -> tuple[Ints, list[str]]:
     """The distinct cells as text, and each row's place among them: -1 where it is null."""
     try:
         rows, cells = pd.factorize(column)
     except TypeError as error:
         raise InputError(f"Column {quote(column.name)} holds objects, not categories. Convert it to text.") from error
-    # One gap turns a column of whole numbers into floats, and 1.0 is still the level 1.
-    whole = (int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in cells.tolist())
-    return rows, [str(cell).strip() for cell in whole]
+    return rows, list(map(as_level, cells.tolist()))

@@ -23,7 +23,7 @@ class ColumnarFile(TableFile):
             raise InputError("The folder holds no Parquet file.")
         schemas = [dataset.schema, *(part.physical_schema for part in self._parts)]
         self._schema = pa.unify_schemas(schemas, promote_options="permissive")
-        self.names = list(self._schema.empty_table().to_pandas().columns)
+        self.names = list(map(str, self._schema.empty_table().to_pandas().columns))
         self.n_rows = dataset.count_rows()
 
     def stored_shape(self) -> tuple[pa.Schema, int]:

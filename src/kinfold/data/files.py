@@ -23,9 +23,19 @@ LARGE_CELLS = 2**23
 BLOCK_CELLS = 2**19
 
 
+def is_large(n_rows: int, width: int) -> bool:
+    """Whether blocks would save memory. A few rows of a wide table take less than their sums do."""
+    return n_rows * width > LARGE_CELLS and n_rows > 16 * width
+
+
 def block_rows(width: int) -> int:
     """A wide table needs rows enough in a block to pay for merging its p² sums."""
     return max(BLOCK_CELLS // max(width, 1), min(4 * width, 2048) if width <= BLOCK_CELLS else 1)
+
+
+def require_rows_at_once(n_bytes: float, work: str) -> None:
+    remedy = "Use fewer rows or columns. Only Pearson correlations and scoring take a file block by block."
+    require_memory(n_bytes, f"{work} takes every row at once, and that", remedy)
 
 
 class Block(NamedTuple):
@@ -40,7 +50,7 @@ class Block(NamedTuple):
 
     def frame(self) -> pd.DataFrame:
         """On the rows' places in the file, unless the file holds an index of its own."""
-        frame = self.table.to_pandas(use_threads=False)
+        frame = _as_frame(self.table, use_threads=False)
         if isinstance(frame.index, pd.RangeIndex):
             frame.index = self.rows
         return frame
@@ -64,23 +74,21 @@ class TableFile(ABC):
 
     @property
     def large(self) -> bool:
-        """Whether blocks would save memory. A few rows of a wide table take less than their sums do."""
-        return self.n_rows * len(self.names) > LARGE_CELLS and self.n_rows > 16 * len(self.names)
+        return is_large(self.n_rows, len(self.names))
 
     def blocks(self, text: Collection[str] = ()) -> Iterator[Block]:
         """The rows in order, with the columns in `text` exactly as they were typed."""
         with naming_the_file(self.content.name):
             yield from self._blocks(text, not self.large)
 
-    def read(self, text: Collection[str] = (), work: str = "Reading every row at once") -> pd.DataFrame:
+    def read(self, text: Collection[str] = (), work: str = "This") -> pd.DataFrame:
         """The whole table. If it will not fit, the error says that `work` needs it."""
-        remedy = "Use fewer rows or columns. Only Pearson correlations and scoring take a file block by block."
-        require_memory(20 * self.n_rows * len(self.names), work, remedy)
+        require_rows_at_once(16 * self.n_rows * len(self.names) + 2 * self.content.size, work)
         with task("Reading"), naming_the_file(self.content.name):
             (block,) = self._blocks(text, True)
             table = block.table
             del block  # it may hold the file's text
-            return table.to_pandas()
+            return _as_frame(table, use_threads=True)
 
     def stored_shape(self) -> tuple[pa.Schema, int]:
         """Types that hold the stored cells of every block, and the exact number of rows."""
@@ -93,6 +101,12 @@ class TableFile(ABC):
         kinds = (reduce(_common_type, column) for column in zip(*schemas, strict=True))
         kinds = (pa.float64() if kind == pa.null() else kind for kind in kinds)
         return pa.schema(zip(table.column_names, kinds, strict=True)), n_rows
+
+
+def _as_frame(table: pa.Table, *, use_threads: bool) -> pd.DataFrame:
+    """A file's names are text, even if the frame that it was saved from had numbers."""
+    frame = table.to_pandas(use_threads=use_threads)
+    return frame if frame.columns.inferred_type == "string" else frame.set_axis(list(map(str, frame.columns)), axis=1)
 
 
 def _common_type(first: pa.DataType, second: pa.DataType) -> pa.DataType:

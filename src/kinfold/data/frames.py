@@ -18,11 +18,30 @@ Data = Any
 Names = Hashable | Iterable[Hashable]
 
 
+def distributed_kind(data: Data) -> str | None:
+    """Known by its class, since a Spark frame also offers the Arrow interface, which would collect it."""
+    kind = {"dask": "Dask", "pyspark": "Spark"}.get(type(data).__module__.partition(".")[0])
+    return kind if kind and hasattr(data, "columns") else None
+
+
+def refuse_distributed(data: Data, work: str) -> InputError:
+    kind = distributed_kind(data)
+    collect = "compute" if kind == "Dask" else "toPandas"
+    return InputError(
+        f"{work} takes every row at once, and a {kind} frame is never collected unasked. "
+        f"Pass `data.{collect}()` if it fits in memory, or else a sample."
+    )
+
+
 def as_frame(data: Data) -> pd.DataFrame:
     if isinstance(data, str | os.PathLike):
         from kinfold.data.read import read
 
         return read(data)
+    if distributed_kind(data):
+        raise refuse_distributed(data, "This method")
+    if type(data).__name__ == "LazyFrame":  # of Polars
+        data = data.collect()
     if isinstance(data, pd.Series):
         return data.to_frame()
     if isinstance(data, pd.DataFrame):

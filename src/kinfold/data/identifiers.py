@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,33 +10,77 @@ import pandas as pd
 _ID_NAME = re.compile(r"id|.*_id|rownames", re.IGNORECASE)
 _NO_NAME = re.compile(r"|Unnamed: 0")
 _LEAST_COUNTED = 20
+_KEPT_HASHES = 2**16
 
 
 def named_like_identifier(name: Hashable, *, first: bool) -> bool:
     return isinstance(name, str) and bool(_ID_NAME.fullmatch(name) or (first and _NO_NAME.fullmatch(name)))
 
 
+def suspects(columns: pd.Index) -> list[int]:
+    """The places of the columns that could be identifiers."""
+    names = enumerate(columns.tolist())
+    return [place for place, name in names if place == 0 or named_like_identifier(name, first=False)]
+
+
+class Clues(NamedTuple):
+    """What some rows show of the columns that could be identifiers.
+
+    Attributes:
+        distinct: By name, for the columns without a repeat so far: the least hashes of their values. A value's
+            copies have one hash, so beyond `_KEPT_HASHES` rows these are a sample in which repeats still show.
+        start: The first column's first value, while it goes up by 1 from row to row.
+    """
+
+    n_rows: int
+    distinct: dict[Hashable, Any]
+    start: float | None
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, columns: pd.Index, *, mergeable: bool = True) -> "Clues":
+        """`frame` has at least the suspects among the table's `columns`, in their order."""
+        distinct = {}
+        for place in suspects(frame.columns):
+            name = frame.columns[place]
+            if named_like_identifier(name, first=name == columns[0]):
+                present = frame.iloc[:, place].dropna()
+                present = present.astype(str) if present.dtype == object else present
+                if present.is_unique:
+                    distinct[name] = _least_hashes(present) if mergeable else present
+        return cls(len(frame), distinct, _start_of_count(frame.iloc[:, 0]) if frame.size else None)
+
+    def merge(self, later: "Clues") -> "Clues":
+        distinct = {}
+        for name in self.distinct.keys() & later.distinct.keys():
+            hashes = np.sort(np.concatenate([self.distinct[name], later.distinct[name]]), kind="stable")
+            if (hashes[1:] != hashes[:-1]).all():
+                distinct[name] = hashes[:_KEPT_HASHES]
+        counts_on = self.start is not None and later.start == self.start + self.n_rows
+        return Clues(self.n_rows + later.n_rows, distinct, self.start if counts_on else None)
+
+    def identifiers(self, columns: pd.Index) -> list[Hashable]:
+        """All-distinct columns with an identifier's name, and a first column of several that counts the rows."""
+        counts = len(columns) > 1 and self.start is not None and self.n_rows >= _LEAST_COUNTED
+        names = [columns[place] for place in suspects(columns)]
+        return [name for name in names if len(self.distinct.get(name, ())) or (counts and name == names[0])]
+
+
 def identifiers(frame: pd.DataFrame) -> list[Hashable]:
-    """All-distinct columns with an identifier's name, and a first column of several that counts the rows."""
-    found = [
-        name
-        for place, name in enumerate(frame.columns.tolist())
-        if named_like_identifier(name, first=place == 0) and _all_distinct(frame.iloc[:, place])
-    ]
-    if frame.shape[1] > 1 and frame.columns[0] not in found and _counts_rows(frame.iloc[:, 0]):
-        found.insert(0, frame.columns[0])
-    return found
+    return Clues.of(frame, frame.columns, mergeable=False).identifiers(frame.columns)
 
 
-def _all_distinct(column: pd.Series) -> bool:
-    present = column.dropna()
-    return len(present) > 0 and bool((present.astype(str) if present.dtype == object else present).is_unique)
+def _least_hashes(present: pd.Series) -> Any:
+    values = present.to_numpy()
+    if values.dtype.kind == "f" and (np.abs(values) < 2**63).all() and (values == np.trunc(values)).all():
+        values = values.astype(np.int64)  # one gap makes floats of a block's whole numbers
+    return np.sort(pd.util.hash_array(values, categorize=False))[:_KEPT_HASHES]
 
 
-def _counts_rows(column: pd.Series) -> bool:
-    def counts(part: pd.Series) -> bool:
+def _start_of_count(column: pd.Series) -> float | None:
+    def start(part: pd.Series) -> float | None:
         part = part if part.dtype.kind in "iuf" else pd.to_numeric(part.astype(str), errors="coerce")
         numbers = part.to_numpy(np.float64, na_value=np.nan)
-        return bool(numbers[0].is_integer() and (numbers == numbers[0] + np.arange(len(numbers))).all())
+        counts = numbers[0].is_integer() and (numbers == numbers[0] + np.arange(len(numbers))).all()
+        return float(numbers[0]) if counts else None
 
-    return len(column) >= _LEAST_COUNTED and counts(column.iloc[:_LEAST_COUNTED]) and counts(column)
+    return None if start(column.iloc[:_LEAST_COUNTED]) is None else start(column)

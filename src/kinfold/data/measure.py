@@ -13,13 +13,13 @@ from kinfold.core.memory import require_memory
 from kinfold.core.phrases import counted, option
 from kinfold.data.categories import column_owners, with_indicators
 from kinfold.data.coding import Coding
-from kinfold.data.frames import Data, Names, as_frame
+from kinfold.data.frames import Names
 from kinfold.data.screen import Table, screen
 from kinfold.data.survey import Ranges
 from kinfold.data.weights import row_weights
-from kinfold.engines.correlate import correlate
+from kinfold.engines.correlate import Correlations, correlate
 from kinfold.engines.pair_sums import RowWeights
-from kinfold.engines.ranks import rank_columns, rerank_pairs
+from kinfold.engines.ranks import Quantiles, rank_columns, rerank_pairs
 
 #: A pair that shares fewer rows than this, or than half of the table, is too thin to trust on its own.
 ENOUGH_SHARED = 30
@@ -52,11 +52,6 @@ class Measured(NamedTuple):
     reasons: Mapping[Hashable, str]
 
 
-def measure(data: Data, plan: Plan) -> Measured:
-    table, weights = usable_rows(as_frame(data), plan)
-    return measure_table(table, weights, plan)
-
-
 def usable_rows(frame: pd.DataFrame, plan: Plan) -> tuple[Table, RowWeights]:
     """The screened table, without the rows that do not count and the columns that do not vary on the rest."""
     weights, counts = row_weights(frame, plan.weight, plan.freq)
@@ -68,45 +63,67 @@ def usable_rows(frame: pd.DataFrame, plan: Plan) -> tuple[Table, RowWeights]:
         for_a_matrix=option("Moments.from_matrix"),
         categories=plan.categories,
     )
-    cause = "" if counts.all() else " with a weight above 0 and a frequency of 1 or more"
-    _require_rows(int(counts.sum()), cause)
-    table = table.without_constants()
+    table = varying_columns(table, int(counts.sum()))
     if plan.missing == "error":
         table.refuse_gaps(frame.index, option("missing", "pairwise"))
     elif plan.missing == "drop":
         counts &= table.complete_rows()
-        remedy = f". Most gaps are in {table.gappiest()}; {option('missing', 'pairwise')} uses every value"
-        _require_rows(int(counts.sum()), f" without a gap{remedy}")
+        require_complete_rows(table, int(counts.sum()))
     elif table.gappy.all():
         counts &= ~np.isnan(table.values).all(axis=1)
     return table.take_rows(counts).without_constants(), weights.take(counts)
+
+
+def varying_columns(table: Table, n_counted: int) -> Table:
+    _require_rows(n_counted, "" if n_counted == table.n_rows else " with a weight above 0 and a frequency of 1 or more")
+    return table.without_constants()
+
+
+def require_complete_rows(table: Table, n_complete: int) -> None:
+    remedy = f". Most gaps are in {table.gappiest()}; {option('missing', 'pairwise')} uses every value"
+    _require_rows(n_complete, f" without a gap{remedy}")
+
+
+def require_room(p: int, bytes_by_pair: int, more: int = 0) -> None:
+    remedy = f"Choose fewer with {option('columns')} or {option('exclude')}."
+    require_memory(bytes_by_pair * p * p + more, f"Clustering {p:,} variables", remedy)
+
+
+def least_shared(plan: Plan, n: float) -> float:
+    return np.inf if plan.missing == "mean" else min(ENOUGH_SHARED, n / 2)
 
 
 def measure_table(table: Table, weights: RowWeights, plan: Plan, only: Ints | None = None) -> Measured:
     """The moments of all rows, or of `only` those whose frequency is not 0."""
     owners = column_owners(table.names, table.levels)
     n, n_rows, p = weights.observations(table.n_rows), table.n_rows, len(owners)
-    ranked_bytes = 12 * n_rows * p if plan.correlation == "spearman" else 0
-    require_memory(
-        16 * p * p + ranked_bytes,
-        f"Clustering {p:,} variables",
-        f"Choose fewer with {option('columns')} or {option('exclude')}.",
-    )
-    least_shared = np.inf if plan.missing == "mean" else min(ENOUGH_SHARED, n / 2)
+    require_room(p, 16, 12 * n_rows * p if plan.correlation == "spearman" else 0)
+    least = least_shared(plan, n)
     values = with_indicators(table.values, table.names, table.levels)
     if plan.correlation == "spearman":
         if only is not None:
             values, weights = values[only], weights.take(only)
         ranked, units = rank_columns(values, weights), np.ones(p)
-        found, quantiles = correlate(ranked.ranks, weights, least_shared), tuple(ranked.quantiles)
+        found, quantiles = correlate(ranked.ranks, weights, least), tuple(ranked.quantiles)
         if plan.missing == "pairwise":
-            rerank_pairs(ranked.places, weights, least_shared, found.matrix)
+            rerank_pairs(ranked.places, weights, least, found.matrix)
     else:
         units, quantiles = safe_units(table.ranges)[owners], None
-        found = correlate(values if (units == 1).all() else values / units, weights, least_shared, only)
+        found = correlate(values if (units == 1).all() else values / units, weights, least, only)
+    return as_measured(table, found, units, n, plan, quantiles)
+
+
+def as_measured(
+    table: Table,
+    found: Correlations,
+    units: Floats,
+    n: float,
+    plan: Plan,
+    quantiles: tuple[Quantiles, ...] | None = None,
+) -> Measured:
     scales = units * np.sqrt(found.squares / ((n if plan.missing == "mean" else found.counts) - 1))
     coding = Coding(table.names, units * found.means, scales, quantiles, table.levels)
-    return Measured(coding, found.matrix, found.counts[coding.bounds[:-1]], n, n_rows, table.skipped)
+    return Measured(coding, found.matrix, found.counts[coding.bounds[:-1]], n, table.n_rows, table.skipped)
 
 
 def measure_resample(

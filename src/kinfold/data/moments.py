@@ -14,8 +14,10 @@ from kinfold.core.threads import threaded
 from kinfold.data.coding import Coding
 from kinfold.data.frames import Data, Names, as_frame, chosen_columns
 from kinfold.data.matrix import read_matrix
-from kinfold.data.measure import Plan, measure
+from kinfold.data.measure import Plan
+from kinfold.data.parts import as_parts
 from kinfold.data.screen import skipped_frame
+from kinfold.data.streamed import measure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,7 +66,7 @@ class Moments:
         """Screen a table's columns and correlate them.
 
         Args:
-            data: A pandas frame, any frame with the Arrow interface, a 2-D array or a file's path.
+            data: A pandas, Dask or Spark frame, any frame with the Arrow interface, a 2-D array or a file's path.
             columns: The columns to use. By default, all that can be used.
             exclude: Columns to leave out.
             correlation: `pearson` or `spearman`.
@@ -88,7 +90,7 @@ class Moments:
                 data = replace(data, reasons={**data.reasons, **dict.fromkeys(unfit, "categories")})
             return data.take(data.names.get_indexer(names))
         with threaded(threads):
-            return cls(*measure(data, plan))
+            return cls(*measure(as_parts(data), plan))
 
     @classmethod
     def from_matrix(cls, matrix: Data, n: int | None = None, *, means: Any = None, scales: Any = None) -> "Moments":

@@ -1,6 +1,6 @@
 """Choose the columns that a method can use, and set the others aside with their reasons."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -16,6 +16,9 @@ from kinfold.data.identifiers import identifiers
 from kinfold.data.matrix import looks_like_matrix
 from kinfold.data.survey import Ranges, Survey, survey
 
+#: Takes the column at a position as a category, and gives its levels and its number of values.
+Coder = Callable[[int], tuple[pd.Index, int]]
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -26,10 +29,11 @@ class Table:
     ranges: Ranges
     skipped: Mapping[Hashable, str] = field(default_factory=dict)
     levels: Levels = field(default_factory=dict)
+    unseen: int = 0  # the rows that are not in `values`: all of them, for a table that is taken in blocks
 
     @property
     def n_rows(self) -> int:
-        return len(self.values)
+        return len(self.values) + self.unseen
 
     @property
     def gappy(self) -> Bools:
@@ -77,9 +81,11 @@ class Table:
 
     def refuse_gaps(self, index: pd.Index, choices: str) -> None:
         if self.gappy.any():
-            column = int(self.gappy.argmax())
-            where = row_phrase(index, int(np.isnan(self.values[:, column]).argmax()))
-            raise InputError(f"Column {quote(self.names[column])} has a gap in {where}. Use {choices}.")
+            gaps = np.isnan(self.values[:, self.gappy.argmax()])
+            raise self.gap_error(row_phrase(index, int(gaps.argmax())), choices)
+
+    def gap_error(self, where: str, choices: str) -> InputError:
+        return InputError(f"Column {quote(self.names[self.gappy.argmax()])} has a gap in {where}. Use {choices}.")
 
 
 def screen(
@@ -97,38 +103,59 @@ def screen(
         reserved: Columns with another role, such as weights.
         for_a_matrix: What to use instead, should the frame be a matrix and not data. None lets it pass.
     """
-    if len(frame) == 0:
-        raise InputError("The table has no rows.")
+    require_any_row(len(frame))
     names = chosen_columns(frame.columns, columns, exclude, reserved)
     skipped = {name: "identifier" for name in identifiers(frame) if name in names} if columns is None else {}
     names = names[~names.isin(list(skipped))] if skipped else names
     values, found = survey(select(frame, names))
-    levels, crowded = _code_categories(frame, values, found, named=columns is not None) if categories else ({}, {})
-    reasons = unusable(found, named=columns is not None) | crowded
 
-    if columns is None and for_a_matrix:
-        numeric = [column for column in range(len(names)) if reasons.get(column, "empty") == "empty"]
-        numeric = [column for column in numeric if names[column] not in levels] if levels else numeric
-        if len(numeric) == len(frame) and looks_like_matrix(values[:, numeric]):
+    def code(column: int) -> tuple[pd.Index, int]:
+        levels = find_levels(frame[names[column]])
+        values[:, column] = category_codes(frame[names[column]], levels)
+        return levels, int(np.isfinite(values[:, column]).sum())
+
+    table, coder = Table(names, values, found.ranges, skipped), code if categories else None
+    return judge(table, found, coder, lambda chosen: values[:, chosen], for_a_matrix, named=columns is not None)
+
+
+def require_any_row(n_rows: int) -> None:
+    if n_rows == 0:
+        raise InputError("The table has no rows.")
+
+
+def judge(
+    table: Table,
+    found: Survey,
+    code: Coder | None,
+    numbers: Callable[[list[int]], Floats],
+    for_a_matrix: str | None,
+    *,
+    named: bool,
+) -> Table:
+    """Set aside the columns that the survey shows to be of no use. `numbers` fetches some columns' values."""
+    levels, crowded = _code_categories(found, code, named=named) if code else ({}, {})
+    reasons = unusable(found, named=named) | crowded
+
+    if not named and for_a_matrix:
+        numeric = [column for column in range(len(table.names)) if reasons.get(column, "empty") == "empty"]
+        numeric = [column for column in numeric if table.names[column] not in levels] if levels else numeric
+        if len(numeric) == table.n_rows and looks_like_matrix(numbers(numeric)):
             raise InputError(
                 f"This table looks like a matrix of correlations or distances, not rows of data. Use "
                 f"{for_a_matrix}; or name its columns in {option('columns')} if it really is data."
             )
-    return Table(names, values, found.ranges, skipped, levels).set_aside(reasons)
+    return replace(table, levels=levels).set_aside(reasons)
 
 
-def _code_categories(
-    frame: pd.DataFrame, values: Floats, found: Survey, *, named: bool
-) -> tuple[Levels, dict[int, str]]:
-    """Write each category's codes into `values`, and mend the survey. Also say which have too many levels."""
+def _code_categories(found: Survey, code: Coder, *, named: bool) -> tuple[Levels, dict[int, str]]:
+    """Code each category, and mend the survey. Also say which have too many levels."""
     typed = [column for column, kind in found.kinds.items() if kind == "categories"]
     levels, crowded = {}, {}
     for column in sorted([*typed, *filter(found.is_text, found.texts)]):
         name = found.names[column]
-        levels[name] = find_levels(frame[name])
-        values[:, column] = category_codes(frame[name], levels[name])
-        for whole, part in zip(found.ranges, Ranges.of(values[:, column, None]), strict=True):
-            whole[column] = part[0]
+        levels[name], count = code(column)
+        found.ranges.count[column] = count
+        found.ranges.low[column], found.ranges.high[column] = (0, len(levels[name]) - 1) if count else (np.nan, np.nan)
         for faults in found.kinds, found.texts, found.infinities:
             faults.pop(column, None)
         if not named and too_many_levels(len(levels[name]), found.ranges.count[column]):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from kinfold.core import phrases
-from kinfold.core.arrays import Floats, Ints, spans
+from kinfold.core.arrays import Bools, Floats, Ints, spans
 from kinfold.core.errors import InputError
 from kinfold.core.memory import require_memory
 from kinfold.core.threads import parallel_map
@@ -24,8 +25,20 @@ _TRUTHS = {"true": "1", "false": "0"}
 class Cell(NamedTuple):
     """A cell that a message can point to."""
 
-    row: str
+    label: pd.Index  # of its row alone
+    position: int
     value: object
+
+    @classmethod
+    def at(cls, column: pd.Series, position: int) -> "Cell":
+        return cls(column.index[[position]], position, column.iat[position])
+
+    @property
+    def row(self) -> str:
+        return phrases.row(self.label, 0, self.position)
+
+    def after(self, n_rows: int) -> "Cell":
+        return self._replace(position=self.position + n_rows)
 
 
 class Text(NamedTuple):
@@ -34,6 +47,10 @@ class Text(NamedTuple):
     cells: int
     first: Cell
     varied: bool  # more than one word
+
+    def merge(self, later: "Text") -> "Text":
+        varied = self.varied or later.varied or self.first.value != later.first.value
+        return Text(self.cells + later.cells, self.first, varied)
 
 
 class Ranges(NamedTuple):
@@ -45,18 +62,19 @@ class Ranges(NamedTuple):
 
     @classmethod
     def of(cls, values: Floats) -> "Ranges":
-        def of_block(rows: slice) -> tuple[Ints, Floats, Floats]:
+        def of_block(rows: slice) -> Ranges:
             block = values[rows]
             low = block.min(axis=0)
             if not np.isnan(low).any():
-                return np.full(len(low), len(block)), low, block.max(axis=0)
-            return len(block) - np.isnan(block).sum(axis=0), np.fmin.reduce(block), np.fmax.reduce(block)
+                return cls(np.full(len(low), len(block)), low, block.max(axis=0))
+            return cls(len(block) - np.isnan(block).sum(axis=0), np.fmin.reduce(block), np.fmax.reduce(block))
 
         n_rows, n_columns = values.shape
-        count, (low, high) = np.zeros(n_columns, np.int64), np.full((2, n_columns), np.nan)
-        for part in parallel_map(of_block, spans(n_rows, max(2048, 2**19 // max(n_columns, 1)))):
-            count, low, high = count + part[0], np.fmin(low, part[1]), np.fmax(high, part[2])
-        return cls(count, low, high)
+        blocks = parallel_map(of_block, spans(n_rows, max(2048, 2**19 // max(n_columns, 1))))
+        return reduce(cls.merge, blocks, cls(np.zeros(n_columns, np.int64), *np.full((2, n_columns), np.nan)))
+
+    def merge(self, other: "Ranges") -> "Ranges":
+        return Ranges(self.count + other.count, np.fmin(self.low, other.low), np.fmax(self.high, other.high))
 
     def take(self, columns: Any) -> "Ranges":
         return Ranges(*(part[columns] for part in self))
@@ -76,15 +94,38 @@ class Survey:
     """Columns are known by their positions in `names`."""
 
     names: pd.Index
+    n_rows: int
     ranges: Ranges
     #: The columns that their type alone keeps from being numbers: "dates", "categories" or "objects".
     kinds: dict[int, str] = field(default_factory=dict)
     texts: dict[int, Text] = field(default_factory=dict)
     infinities: dict[int, Cell] = field(default_factory=dict)
 
+    def merge(self, later: "Survey") -> "Survey":
+        """The survey of these rows and the later ones. A column of dates that has anything else too is text."""
+        kinds = {
+            column: kind
+            for column, kind in (later.kinds | self.kinds).items()
+            if all(side.kinds.get(column) == kind or side._is_blank(column) for side in (self, later))
+        }
+        texts = {column: text._replace(first=text.first.after(self.n_rows)) for column, text in later.texts.items()}
+        texts |= {column: text.merge(texts[column]) if column in texts else text for column, text in self.texts.items()}
+        infinities = {column: cell.after(self.n_rows) for column, cell in later.infinities.items()} | self.infinities
+        return Survey(self.names, self.n_rows + later.n_rows, self.ranges.merge(later.ranges), kinds, texts, infinities)
+
+    def take(self, columns: Ints) -> "Survey":
+        def moved(facts: dict[int, Any]) -> dict[int, Any]:
+            return {place: facts[column] for place, column in enumerate(columns.tolist()) if column in facts}
+
+        faults = moved(self.kinds), moved(self.texts), moved(self.infinities)
+        return Survey(self.names[columns], self.n_rows, self.ranges.take(columns), *faults)
+
+    def _is_blank(self, column: int) -> bool:
+        return self.ranges.count[column] == 0 and column not in self.texts
+
     def is_text(self, column: int) -> bool:
         """Text, and not numbers with stray text: those are half of the cells, or vary beside a single word."""
-        if (text := self.texts.get(column)) is None:
+        if (text := self.texts.get(column)) is None or column in self.kinds:
             return False
         numbers_vary = self.ranges.low[column] < self.ranges.high[column]
         return bool(text.cells > self.ranges.count[column] and (text.varied or not numbers_vary))
@@ -95,9 +136,9 @@ class Survey:
             name = phrases.quote(self.names[column])
             if column in self.kinds:
                 raise InputError(f"Column {name} holds {self.kinds[column]}, not numbers. Convert it{remedy}.")
-            row, value = self.texts[column].first if column in self.texts else self.infinities[column]
+            cell = self.texts[column].first if column in self.texts else self.infinities[column]
             raise InputError(
-                f"Column {name} must hold finite numbers, but {row} has {phrases.quote(value)}. "
+                f"Column {name} must hold finite numbers, but {cell.row} has {phrases.quote(cell.value)}. "
                 f"Correct or empty such cells{remedy}."
             )
 
@@ -117,16 +158,17 @@ def survey(frame: pd.DataFrame) -> tuple[Floats, Survey]:
             columns = piece.start + np.flatnonzero(plain[piece])
             values[:, columns] = frame.iloc[:, columns].to_numpy(np.float64)
         for column in np.flatnonzero(~plain).tolist():
-            found = _convert(frame.iloc[:, column], values[:, column])
+            found = _convert(cells := frame.iloc[:, column], values[:, column])
             if isinstance(found, str):
-                kinds[column] = found
-            elif found:
+                kinds[column], filled = found, cells.notna().to_numpy()
+                found = _text(cells, filled, varied=True) if filled.any() else None
+            if found:
                 texts[column] = found
 
-    result = Survey(frame.columns, Ranges.of(values), kinds, texts)
+    result = Survey(frame.columns, len(frame), Ranges.of(values), kinds, texts)
     for column in np.flatnonzero(np.isinf(result.ranges.magnitude)).tolist():
         row = int(np.isinf(values[:, column]).argmax())
-        result.infinities[column] = Cell(phrases.row(frame.index, row), frame.iat[row, column])
+        result.infinities[column] = Cell.at(frame.iloc[:, column], row)
     return values, result
 
 
@@ -162,6 +204,9 @@ def _convert(column: pd.Series, values: Floats) -> str | Text | None:
         return None
     if np.isnan(numbers).all() and all(map(_DATE_AS_TEXT.match, words[stray].head(100))):
         return "dates"
-    strays = np.append(stray, False)[codes]
-    row = int(strays.argmax())
-    return Text(int(strays.sum()), Cell(phrases.row(column.index, row), column.iat[row]), stray.sum() > 1)
+    return _text(column, np.append(stray, False)[codes], varied=bool(stray.sum() > 1))
+
+
+def _text(column: pd.Series, strays: Bools, *, varied: bool) -> Text:
+    first = Cell.at(column, int(strays.argmax()))
+    return Text(int(strays.sum()), first._replace(value=str(first.value)), varied)

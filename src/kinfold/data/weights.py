@@ -16,14 +16,18 @@ def role_numbers(frame: pd.DataFrame, name: Hashable, role: str) -> Floats:
 
 
 def row_weights(frame: pd.DataFrame, weight: Hashable, freq: Hashable) -> tuple[RowWeights, Bools]:
+    frequencies = None if freq is None else role_numbers(frame, freq, "freq")
+    return weigh(len(frame), None if weight is None else role_numbers(frame, weight, "weight"), frequencies)
+
+
+def weigh(n_rows: int, weights: Floats | None, frequencies: Floats | None) -> tuple[RowWeights, Bools]:
     """The weights, and the rows that count: not those with a gap, a weight of 0 or less, or a frequency under 1."""
-    counts = np.ones(len(frame), bool)
+    counts = np.ones(n_rows, bool)
     frequency = product = None
-    if freq is not None:
-        frequency = product = np.trunc(role_numbers(frame, freq, "freq"))
+    if frequencies is not None:
+        frequency = product = np.trunc(frequencies)
         counts &= frequency >= 1
-    if weight is not None:
-        weights = role_numbers(frame, weight, "weight")
+    if weights is not None:
         counts &= weights > 0
         product = weights if frequency is None else weights * frequency
     return RowWeights(frequency, product), counts

@@ -10,6 +10,7 @@ from kinfold.core.arrays import Floats, Ints, spans
 from kinfold.core.memory import require_memory
 from kinfold.core.threads import parallel_map, threaded
 from kinfold.data.frames import Data, as_frame
+from kinfold.data.parts import as_parts
 from kinfold.engines.cmeans import memberships
 from kinfold.rows.assigner import as_labels
 from kinfold.rows.space import Space
@@ -39,12 +40,12 @@ class FuzzyModel:
     def predict(self, data: Data, threads: int | None = None) -> pd.Series:
         """The cluster in which each row has its largest membership. A row with a gap has none."""
         with threaded(threads):
-            return self.labels_of(*self._placed(data))
+            return as_parts(data).map(lambda frame: self.labels_of(*self._placed(frame)), self.space.names)
 
     def predict_memberships(self, data: Data, threads: int | None = None) -> pd.DataFrame:
         """Each row's membership of each cluster."""
         with threaded(threads):
-            return self.memberships_of(*self._placed(data))
+            return as_parts(data).map(lambda frame: self.memberships_of(*self._placed(frame)), self.space.names)
 
     def scores(self, data: Data) -> pd.DataFrame:
         """The columns that are added to a file: `cluster`, and `membership_1`, `membership_2`, …"""

@@ -7,7 +7,8 @@ import pandas as pd
 
 from kinfold.core.arrays import Floats, Ints
 from kinfold.core.threads import threaded
-from kinfold.data.frames import Data, as_frame
+from kinfold.data.frames import Data
+from kinfold.data.parts import as_parts
 from kinfold.rows.space import Space
 
 
@@ -22,9 +23,11 @@ class Assigner:
 
     def predict(self, data: Data, threads: int | None) -> pd.Series:
         with threaded(threads):
-            frame = as_frame(data)
-            points, placed = self.space.place(frame)
-            return as_labels(self.of_points(points), np.flatnonzero(placed), frame.index)
+            return as_parts(data).map(self._labels, self.space.names)
+
+    def _labels(self, frame: pd.DataFrame) -> pd.Series:
+        points, placed = self.space.place(frame)
+        return as_labels(self.of_points(points), np.flatnonzero(placed), frame.index)
 
     def of_points(self, points: Floats) -> Ints:
         """0 where a row has no distance to any target."""

@@ -34,7 +34,7 @@ def agglomerate(
     """Merge the two closest variables into one component, and repeat until one is left.
 
     Args:
-        data: A pandas frame, any frame with the Arrow interface, a 2-D array, a file's path or `Moments`.
+        data: A pandas, Dask, Spark or Arrow-compatible frame, a 2-D array, a file's path or `Moments`.
         criterion: `correlation` is Gordon Linoff's method: the pair with the highest r² is replaced by
             its first principal component. `homogeneity` merges the pair that loses least of the variance
             that first principal components explain, and takes categories too. `single`, `complete` and

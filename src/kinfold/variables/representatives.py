@@ -1,7 +1,7 @@
 """Choose the one variable that stands for each cluster."""
 
 from collections.abc import Callable, Hashable
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import pandas as pd
@@ -9,11 +9,13 @@ import pandas as pd
 from kinfold.core.arrays import Floats, Ints, spans
 from kinfold.core.errors import InputError, check_choice, check_unused
 from kinfold.core.phrases import option, quote
-from kinfold.data.categories import category_codes, find_levels
-from kinfold.data.frames import Data, Names, as_frame, as_list, check_present, one_column
+from kinfold.data.categories import category_codes
+from kinfold.data.frames import Data, Names, as_list, check_present, one_column
 from kinfold.data.moments import Moments
+from kinfold.data.parts import Parts, as_parts
+from kinfold.data.streamed import survey_of, words_of
 from kinfold.data.survey import survey
-from kinfold.engines.pair_sums import RowWeights, pair_sums
+from kinfold.engines.pair_sums import PairSums, RowWeights, merge_sums, pair_sums
 
 RULES = {
     "ratio": "closest to its own cluster and furthest from the next",
@@ -62,35 +64,44 @@ def _association(moments: Moments, data: Data, target: Hashable) -> Floats:
     """Each variable's r² or η² with the target, with its gaps at its mean: a few lucky rows must not win."""
     if data is None or target is None:
         raise InputError(f"{option('by', 'target')} needs {option('target')}, and the data that hold it.")
-    frame = as_frame(data)
-    outcome = _outcome(one_column(frame, target, "target"))
+    parts, coding = as_parts(data), moments.coding
+    one_column(parts.sample, target, "target")
+    outcome_of = _outcome(parts, target)
     if target in moments.names:
         raise InputError(
             f"The target {quote(target)} was clustered with the other variables, which lets the outcome "
             f"shape the clusters. Cluster again, with it named in {option('exclude')}."
         )
-    known = ~np.isnan(outcome)
-    values, coding = moments.coding.encode(frame), moments.coding
-    outcome = (outcome[known] / np.abs(outcome[known]).max())[:, None]
-    association = np.empty(values.shape[1])
-    for columns in spans(values.shape[1], 2**21 // len(outcome)):
-        standard = np.nan_to_num((values[known, columns] - coding.means[columns]) / coding.scales[columns])
-        sums = pair_sums(standard, outcome, RowWeights())
-        spread = sums.left_squares * sums.right_squares
-        association[columns] = (sums.cross**2 / np.where(spread > 0, spread, 1.0))[:, 0]
+
+    def sums_of(frame: pd.DataFrame) -> PairSums | None:
+        values, outcome = coding.encode(frame), outcome_of(frame[target])
+        known = np.flatnonzero(~np.isnan(outcome))
+        pieces = (known[rows] for rows in spans(len(known), 2**21 // values.shape[1]))
+        standard = (
+            (np.nan_to_num((values[rows] - coding.means) / coding.scales), outcome[rows, None]) for rows in pieces
+        )
+        return reduce(_merge, (pair_sums(*pair, RowWeights()) for pair in standard), None)
+
+    sums = parts.fold(sums_of, _merge, coding.names.append(pd.Index([target])))
+    assert sums is not None  # the target varies
+    spread = sums.left_squares * sums.right_squares
+    association = (sums.cross**2 / np.where(spread > 0, spread, 1.0))[:, 0]
     return np.add.reduceat(association * moments.variances(), coding.bounds[:-1])
 
 
-def _outcome(column: pd.Series) -> Floats:
-    values, found = survey(column.to_frame())
+def _merge(first: PairSums | None, second: PairSums | None) -> PairSums | None:
+    return merge_sums(first, second) if first and second else first or second
+
+
+def _outcome(parts: Parts, target: Hashable) -> Callable[[pd.Series], Floats]:
+    """How to turn a block's targets into numbers no larger than 1."""
+    found = survey_of(parts, pd.Index([target]))
     if found.kinds.get(0) == "categories" or found.is_text(0):
-        levels = find_levels(column)
+        levels = words_of(parts, target, named=True).levels
         if len(levels) != 2:
-            raise InputError(
-                f"The target {quote(column.name)} must hold numbers or two values; it has {len(levels):,}."
-            )
-        return category_codes(column, levels)
+            raise InputError(f"The target {quote(target)} must hold numbers or two values; it has {len(levels):,}.")
+        return lambda column: category_codes(column, levels)
     found.check_numbers([0], "")
     if not found.ranges.low[0] < found.ranges.high[0]:
-        raise InputError(f"The target {quote(column.name)} does not vary.")
-    return values[:, 0]
+        raise InputError(f"The target {quote(target)} does not vary.")
+    return lambda column: survey(column.to_frame())[0][:, 0] / found.ranges.magnitude[0]

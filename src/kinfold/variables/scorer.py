@@ -1,6 +1,7 @@
 """Turn rows into component scores."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -8,7 +9,8 @@ from kinfold.core.arrays import Floats, Ints, as_floats, as_ints
 from kinfold.core.memory import require_memory
 from kinfold.core.threads import threaded
 from kinfold.data.coding import Coding
-from kinfold.data.frames import Data, as_frame
+from kinfold.data.frames import Data
+from kinfold.data.parts import as_parts
 from kinfold.engines.blend import blend_columns
 
 
@@ -22,12 +24,15 @@ class Scorer:
     sources: Ints  # a column, or the number of columns plus a score
     weights: Floats
 
-    def transform(self, data: Data, threads: int | None) -> pd.DataFrame:
+    def transform(self, data: Data, threads: int | None) -> Any:
+        """A pandas frame; or, for a Dask or Spark frame, a lazy one of the same kind."""
         with threaded(threads):
-            frame = as_frame(data)
-            work = f"Scoring {len(frame):,} rows on {len(self.names):,} components"
-            require_memory(8 * len(frame) * len(self.names), work, "Score the rows in parts.")
-            terms = as_ints(self.targets), as_ints(self.sources), as_floats(self.weights)
-            coding = self.coding
-            scores = blend_columns(coding.encode(frame), coding.means, as_floats(coding.scales), terms, len(self.names))
+            return as_parts(data).map(self._scores, self.coding.names)
+
+    def _scores(self, frame: pd.DataFrame) -> pd.DataFrame:
+        work = f"Scoring {len(frame):,} rows on {len(self.names):,} components"
+        require_memory(8 * len(frame) * len(self.names), work, "Score the rows in parts.")
+        terms = as_ints(self.targets), as_ints(self.sources), as_floats(self.weights)
+        coding = self.coding
+        scores = blend_columns(coding.encode(frame), coding.means, as_floats(coding.scales), terms, len(self.names))
         return pd.DataFrame(scores, frame.index, self.names, copy=False)

@@ -46,7 +46,7 @@ def varclus(
     component explains under 75% of it. Any of `max_clusters`, `max_eigen` and `proportion` replaces that rule.
 
     Args:
-        data: A pandas frame, any frame with the Arrow interface, a 2-D array, a file's path or `Moments`.
+        data: A pandas, Dask, Spark or Arrow-compatible frame, a 2-D array, a file's path or `Moments`.
         max_clusters: Stop at this many clusters.
         min_clusters: Start from this many clusters.
         max_eigen: Split a cluster whose second eigenvalue is over this.
