@@ -1,5 +1,6 @@
 """The cases of fuzzy clustering."""
 
+import logging
 from functools import partial
 
 import numpy as np
@@ -46,6 +47,7 @@ def distinct_centres(_, ours, theirs):
 
 
 def cases():
+    logging.getLogger("kinfold").setLevel(logging.ERROR)  # 30 iterations are not meant to converge
     yield Case(
         "closure, 1,000 × 10", partial(blobs, 1000, 10), close_and_cut, peers.MAX_MIN_SQUARING, same_classes, 100
     )

@@ -69,6 +69,6 @@ MAX_MIN_SQUARING = Peer("max-min squaring in NumPy", _square_and_cut)
 
 
 def scikit_fuzzy(n_clusters, m, n_iter, error=0.0, **options):
-    """It returns the centres first, and the memberships second. It makes one iteration fewer than `maxiter`."""
-    run = _from("skfuzzy", "cmeans", c=n_clusters, m=m, error=error, maxiter=n_iter + 1, seed=0, **options)
+    """It returns the centres first, and the memberships second."""
+    run = _from("skfuzzy", "cmeans", c=n_clusters, m=m, error=error, maxiter=n_iter, seed=0, **options)
     return Peer("scikit-fuzzy", lambda points: run(np.asarray(points).T))

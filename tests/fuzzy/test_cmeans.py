@@ -72,7 +72,7 @@ def test_the_default_fuzzifier_holds_in_many_dimensions():
 
 
 def test_a_collapse_is_an_error():
-    with pytest.raises(kf.InputError, match=r"collapsed: with m = 2, the 2 centres fell onto 1 point\. Leave out `m`"):
+    with pytest.raises(kf.InputError, match=r"collapsed: with m = 2, all 2 centres fell together\. Leave out `m`"):
         kf.cmeans(shifted_halves(), 2, m=2)
 
 
@@ -81,6 +81,13 @@ def test_the_default_fuzzifier_is_lowered_where_some_centres_still_fall_together
     fit = kf.cmeans(points, 4, n_init=2)
     assert "lowered" in fit.reason
     assert pdist(fit.centers).min() > 0.5
+
+
+def test_with_a_given_fuzzifier_centres_that_fall_together_are_reported(caplog):
+    fit = kf.cmeans(blobs(0, 300, 40, k=2, apart=12), 4, m=2, n_init=2)
+    assert (fit.m, fit.n_distinct) == (2, 2)
+    assert "Only 2 of the 4 centres lie apart" in caplog.text
+    assert "Only 2 of the 4 centres lie apart" in str(fit)
 
 
 def test_close_centres_beside_a_far_one_are_no_collapse():

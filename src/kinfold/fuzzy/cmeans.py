@@ -33,7 +33,7 @@ _LARGEST_M = 50  # beyond it, u^m underflows
 
 
 class _CollapseError(InputError):
-    """Centres coincide."""
+    """All centres coincide."""
 
 
 @recorded
@@ -102,8 +102,8 @@ def cmeans(
             fit = search.compare(counts, "Of the counts tried, this one separates the rows best." * (len(counts) > 1))
         else:
             fit = search.fit(check_count("n_clusters", n_clusters, 1, sample.n_rows))
-    if not fit.converged and tol:
-        LOGGER.warning(fit.warning)
+    for warning in fit.warnings:
+        LOGGER.warning(warning)
     return fit
 
 
@@ -119,21 +119,21 @@ class _Search:
 
     def fit(self, count: int, start: Floats | None = None) -> FuzzyPartition:
         """The best start whose centres stay apart. The default fuzzifier is lowered until there is one."""
-        m = self.m or self._safe_m
-        reason = f"m is under 2, at which the centres could fall together in {len(self._cloud.origin):,} dimensions."
-        for _ in range(1 if self.m else 1 + _RETRIES):
-            best = self._best_start(count, m, start)
-            if best.n_distinct == count:
-                model = self._numbered(FuzzyModel(self._space, best.centres + self._cloud.origin, m))
-                reason *= self.m is None and m < 2
-                return FuzzyPartition(self.sample, model, *best[1:4], reason, threads=self.threads)
-            tried, m = m, (1 + m) / 2
-            reason = f"m was lowered until all {count:,} centres stayed apart."
-        remedy = f"Leave out {option('m')} to get a safe value, or ask" if self.m else "Ask"
-        raise _CollapseError(
-            f"The fit collapsed: with m = {tried:.4g}, the {count:,} centres fell onto "
-            f"{counted(best.n_distinct, 'point')}. {remedy} for fewer clusters."
-        )
+        m, reason = self.m or self._safe_m, ""
+        if self.m is None and m < 2:
+            reason = (
+                f"m is under 2, at which the centres could fall together in {len(self._cloud.origin):,} dimensions."
+            )
+        best = self._best_start(count, m, start)
+        for _ in range(0 if self.m else _RETRIES):
+            if best.n_distinct < count:
+                m, reason = (1 + m) / 2, "m was lowered, to keep the centres apart."
+                best = self._best_start(count, m, start)
+        if best.n_distinct == 1 < count:
+            remedy = f" Leave out {option('m')} to get a safe value." * bool(self.m)
+            raise _CollapseError(f"The fit collapsed: with m = {m:.4g}, all {count:,} centres fell together.{remedy}")
+        model = self._numbered(FuzzyModel(self._space, best.centres + self._cloud.origin, m))
+        return FuzzyPartition(self.sample, model, *best[1:], reason, threads=self.threads)
 
     def compare(self, counts: list[int], reason: str, *, keep_first: bool = False) -> FuzzyPartition:
         if not counts:

@@ -28,6 +28,7 @@ class FuzzyPartition(Result):
     Attributes:
         objective: Σ weight · u^m · squared distance, after any scaling.
         converged: Whether the best start came to rest within `max_iter` iterations; it took `n_iter`.
+        n_distinct: How many of the centres lie apart.
         reason: In words, how the count and the fuzzifier were chosen, where the user did not say.
     """
 
@@ -36,6 +37,7 @@ class FuzzyPartition(Result):
     objective: float
     n_iter: int
     converged: bool
+    n_distinct: int
     reason: str = ""
     rivals: tuple["FuzzyPartition", ...] = ()  # the fits for the other counts that were tried
     threads: int | None = None
@@ -106,7 +108,7 @@ class FuzzyPartition(Result):
         fits = {
             fit.n_clusters: {"m": fit.m, "objective": fit.objective}
             | fit.validity._asdict()
-            | {"n_iter": fit.n_iter, "converged": fit.converged}
+            | {"n_distinct": fit.n_distinct, "n_iter": fit.n_iter, "converged": fit.converged}
             for fit in (self, *self.rivals)
         }
         return pd.DataFrame.from_dict(fits, orient="index").sort_index().rename_axis("n_clusters")
@@ -125,15 +127,18 @@ class FuzzyPartition(Result):
         return f"Fuzzy c-means with m = {self.m:.4g}" + (f", standardized by {scaling.method}" if scaling else "")
 
     @property
-    def warning(self) -> str:
-        if self.converged:
-            return ""
-        return f"The fit did not converge in {counted(self.n_iter, 'iteration')}. Raise {option('max_iter')}."
+    def warnings(self) -> list[str]:
+        unfinished = f"The fit did not converge in {counted(self.n_iter, 'iteration')}. Raise {option('max_iter')}."
+        together = (
+            f"Only {self.n_distinct:,} of the {self.n_clusters:,} centres lie apart. "
+            f"Ask for fewer clusters, or for a lower {option('m')}."
+        )
+        return [unfinished] * (not self.converged) + [together] * (self.n_distinct < self.n_clusters)
 
     def sections(self) -> list[Section]:
         left_out, columns = len(self.sample.index) - self.n_rows, counted(len(self.model.space.names), "column")
         lines = [f"{counted(self.n_rows, 'row')} and {columns}, in {counted(self.n_clusters, 'cluster')}.", self.reason]
-        lines += [self.warning] + [f"Left out, with no cluster: {counted(left_out, 'row')}."] * (left_out > 0)
+        lines += self.warnings + [f"Left out, with no cluster: {counted(left_out, 'row')}."] * (left_out > 0)
         facts: dict[str, object] = {"n_rows": self.n_rows, "n_clusters": self.n_clusters, "rows_left_out": left_out}
         facts |= {"m": self.m, "objective": self.objective, "n_iter": self.n_iter, "converged": self.converged}
         labels = self.labels
@@ -141,7 +146,7 @@ class FuzzyPartition(Result):
         centers.insert(0, "size", labels.value_counts().reindex(centers.index, fill_value=0).astype(np.int64))
         title = "Centres, and the rows nearest to each"
         shown = Section("centers", title, table=centers, formats={"*": ".5g"}, turned="column")
-        indices = self.history.drop(columns="normalized_coefficient")
+        indices = self.history.drop(columns=["normalized_coefficient", "n_distinct", "n_iter"])
         return [
             Section("answer", self.title, "\n".join(filter(None, lines)), facts=facts | self.validity._asdict()),
             *scale_warning(self.sample),
