@@ -9,7 +9,7 @@ import pytest
 from examples.make_applicants import applicants
 
 ROOT = Path(__file__).parent.parent
-EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+EXAMPLE = re.compile(r"^```(python|sh|sas)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))) if EXAMPLE.search(page.read_text())]
 
 
@@ -20,6 +20,9 @@ def test_examples_run(page, kinfold):
     for language, code in EXAMPLE.findall(page.read_text()):
         if language == "python":
             exec(compile(code, str(page), "exec"), names)
+            continue
+        if language == "sas":
+            Path("program.sas").write_text(code)
             continue
         for command in code.replace("\\\n", " ").splitlines():
             if command.startswith("kinfold "):

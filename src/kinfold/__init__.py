@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from kinfold.rows.cluster import cluster as cluster
     from kinfold.rows.cut import RowCut as RowCut
     from kinfold.rows.linkage import linkage as linkage
+    from kinfold.rows.stored import read_outtree as read_outtree
     from kinfold.rows.transform import distance as distance
     from kinfold.rows.transform import standardize as standardize
     from kinfold.rows.tree import RowTree as RowTree
@@ -49,6 +50,7 @@ _HOMES = {
     "standardize": "rows.transform",
     "linkage": "rows.linkage",
     "read": "data.read",
+    "read_outtree": "rows.stored",
     "show_progress": "show.progress",
     "stability": "variables.stability",
     "varclus": "variables.varclus",

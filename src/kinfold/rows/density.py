@@ -52,6 +52,7 @@ class Densities(NamedTuple):
 
     fused: Fused
     estimate: Estimate
+    mode: int  # the rows that a modal cluster has at least
 
     def of(self, sparsities: Floats, *, normalize: bool) -> Floats:
         """As densities: true ones, or on a scale where the highest of any row is 100."""
@@ -77,7 +78,7 @@ def link_by_density(sample: Sample, options: DensityOptions, *, two_stage: bool)
             edges = with_copies(edges, estimate.sparsities, copies)
         estimate = estimate._replace(sparsities=estimate.sparsities[copies.kinds])
     mode = int(options.mode or options.neighbors or 2)
-    return Densities(fuse(edges, estimate.sparsities, mode, two_stage=two_stage), estimate)
+    return Densities(fuse(edges, estimate.sparsities, mode, two_stage=two_stage), estimate, mode)
 
 
 def sparsest_rows(sample: Sample, options: DensityOptions) -> Ints:

@@ -21,6 +21,7 @@ from kinfold.rows.density import Densities
 from kinfold.rows.figures import count_curves, counts_shown
 from kinfold.rows.linkage import as_linkage
 from kinfold.rows.methods import LINKAGES
+from kinfold.rows.outtree import outtree
 from kinfold.rows.sample import Sample
 from kinfold.rows.squares import STATISTICS, Squares
 from kinfold.rows.suggest import Suggestion, suggestion_section, suggestion_table, suggestions
@@ -161,6 +162,16 @@ class RowTree(Result):
         heights = 1 / self.heights if self.densities else self.heights
         above = np.full(self._whole.n_merges - len(heights), 1.1 * heights.max(initial=0) or 1.0)
         return as_linkage(self._whole, np.concatenate([heights, above]))
+
+    @property
+    def outtree(self) -> pd.DataFrame:
+        """The tree as SAS's OUTTREE= data set, which `read_outtree` and PROC TREE read."""
+        return self.outtree_with(None)
+
+    def outtree_with(self, copied: pd.DataFrame | None) -> pd.DataFrame:
+        """`outtree`, with some more of the input's columns, as SAS's COPY statement adds them."""
+        with threaded(self.threads):
+            return outtree(self, copied)
 
     @property
     def title(self) -> str:

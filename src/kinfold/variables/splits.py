@@ -18,6 +18,7 @@ from kinfold.show.figures import Dendrogram
 from kinfold.show.sections import Result, Section
 from kinfold.variables.cut import VariableCut
 from kinfold.variables.figures import order_of_splits, tree_of_splits
+from kinfold.variables.outstat import outstat, outtree
 from kinfold.variables.partial import Partial
 
 
@@ -61,6 +62,16 @@ class VariableSplits(Result):
         for name in "min_proportion", "max_second_eigenvalue", "min_r2", "max_ratio":
             table[name] = np.array([getattr(level, name) for level in self.levels])
         return pd.DataFrame(table, pd.Index(self.counts, name="n_clusters"))
+
+    @property
+    def outstat(self) -> pd.DataFrame:
+        """The moments and every level, as SAS's OUTSTAT= data set."""
+        return outstat(self)
+
+    @property
+    def outtree(self) -> pd.DataFrame:
+        """The levels as SAS's OUTTREE= data set. They must nest, so it needs `hierarchy`."""
+        return outtree(self)
 
     @recorded
     def cut(self, n_clusters: int | None = None) -> VariableCut:

@@ -1,0 +1,70 @@
+"""The command that runs a SAS program."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from kinfold.core.errors import InputError
+from kinfold.core.phrases import quote
+
+
+def run(
+    program: Path,
+    /,
+    *,
+    data: Annotated[list[str] | None, Parameter(json_list=False)] = None,
+    out_dir: Path | None = None,
+    format: Literal["csv", "parquet", "xpt"] = "csv",
+    report: Path | None = None,
+    python: bool = False,
+    encoding: str | None = None,
+    threads: int | None = None,
+) -> None:
+    """Run a SAS program that clusters, and print its listing.
+
+    Args:
+        program: The program's file.
+        data: NAME=FILE gives the data set, or the file, that the program calls NAME. Repeat the flag for more.
+        out_dir: Write the program's data sets and tree diagrams into this folder.
+        format: The kind of file that --out-dir writes for a data set.
+        report: Also write the listing as an .html page or an .xlsx workbook.
+        python: Print the same analysis as a Python script, in place of the listing.
+        encoding: The encoding of the program, if it is not found from the file.
+        threads: How many threads to use. By default, one for each core.
+    """
+    from kinfold.core.files import check_output
+    from kinfold.core.threads import threaded
+    from kinfold.sas.listing import listing_lines, listing_sections
+    from kinfold.sas.output import write_all
+    from kinfold.sas.program import compile_program, run_steps
+    from kinfold.sas.session import Session
+    from kinfold.sas.statements import read_text
+    from kinfold.show.outputs import REPORTS, write_report
+    from kinfold.show.progress import show_progress
+
+    session = Session(program.parent, dict(map(_supplied, data or ())), scripted=python)
+    if report:
+        check_output(report, REPORTS)
+    with show_progress(), threaded(threads):
+        run_steps(compile_program(read_text(program, encoding)), session)
+        inputs = [program, *session.supplied.values(), *session.inputs]
+        if report:
+            check_output(report, REPORTS, inputs)
+        if out_dir:
+            write_all(session, out_dir, format, inputs)
+        if report:
+            write_report(listing_sections(session.blocks), report, program.name)
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace", encoding="utf_8" if python else None)
+    sys.stdout.writelines(f"{line}\n" for line in ([session.script] if python else listing_lines(session.blocks)))
+
+
+def _supplied(pair: str) -> tuple[str, Path]:
+    name, _, file = pair.partition("=")
+    if not name or not file:
+        raise InputError(f"--data takes NAME=FILE, as in --data sashelp.iris=iris.csv; got {quote(pair)}.")
+    if not Path(file).exists():
+        raise InputError(f"There is no file {quote(file)}.")
+    return name, Path(file)

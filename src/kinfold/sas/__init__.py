@@ -1,0 +1,5 @@
+"""Run SAS's clustering programs: a door onto the library, with no mathematics of its own.
+
+Text → `statements` → `syntax` → `program`, which checks every step before any runs → `datastep` and `procs`, which
+work in a `session` → a `listing`, data sets, and the same analysis as a `script`.
+"""

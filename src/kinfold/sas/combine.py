@@ -1,0 +1,67 @@
+"""SET and MERGE: put data sets under or beside one another."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from kinfold.core.errors import InputError
+from kinfold.core.phrases import quote
+from kinfold.sas.datasets import DataSet
+from kinfold.sas.groups import check_sorted, sort_keys, sorted_by
+from kinfold.sas.names import is_numeric
+from kinfold.sas.script import call, literal
+from kinfold.sas.step import Step
+
+
+def stacked(parts: list[DataSet]) -> DataSet:
+    parts = _spelled_alike(parts)
+    if len(parts) == 1:
+        return parts[0].changed(parts[0].frame, ".reset_index(drop=True)" * (".iloc" in parts[0].code))
+    frame = pd.concat([part.frame for part in parts], ignore_index=True)
+    return _of_parts(parts, frame, f"pd.concat([{', '.join(part.code for part in parts)}], ignore_index=True)")
+
+
+def merged(step: Step, parts: list[DataSet]) -> DataSet:
+    """A full join on the BY variables. Of a variable that both have, the later data set's value counts."""
+    data, *others = parts = _spelled_alike(parts)
+    by = check_sorted(step, data)
+    for other in others:
+        check_sorted(step, other)
+        repeats = [bool(part.frame.duplicated(by).any()) for part in (data, other)]
+        shared = [name for name in data.frame.columns.intersection(other.frame.columns) if name not in by]
+        frame = data.frame.drop(columns=shared).merge(other.frame, "outer", by)
+        if all(repeats) or (shared and (repeats[0] or len(frame) != len(other.frame))):
+            cause = "Both data sets repeat values of BY" if all(repeats) else f"Both have a variable {quote(shared[0])}"
+            raise InputError(f"{cause}, and their rows do not match one to one. Join them beforehand, and use --data.")
+        order = list(dict.fromkeys([*data.frame.columns, *other.frame.columns]))
+        code = data.code + call(".drop", columns=shared) * bool(shared) + call(".merge", other.code, how="outer", on=by)
+        data = _of_parts(parts, frame, code).with_columns(order)
+    return in_order(data, sort_keys(step, data))
+
+
+def in_order(data: DataSet, keys: dict[str, bool]) -> DataSet:
+    code = "".join(
+        call(".sort_values", literal(name), ascending=None if rising else False, kind="stable", ignore_index=True,
+             na_position="first" if rising and data.frame[name].hasnans else None)
+        for name, rising in reversed(keys.items())
+    )  # fmt: skip
+    return data.changed(sorted_by(data.frame, keys).reset_index(drop=True), code)
+
+
+def _spelled_alike(parts: list[DataSet]) -> list[DataSet]:
+    """Each variable spelled as in the first data set that has it."""
+    first: dict[str, pd.Series] = {}
+    alike = []
+    for part in parts:
+        for name, column in part.frame.items():
+            if is_numeric(first.setdefault(name.lower(), column)) != is_numeric(column):
+                raise InputError(f"The variable {quote(name)} is text in one data set and a number in another.")
+        new = {name: known for name in part.frame.columns if (known := first[name.lower()].name) != name}
+        alike.append(part.changed(part.frame.rename(columns=new), call(".rename", columns=new)) if new else part)
+    return alike
+
+
+def _of_parts(parts: list[DataSet], frame: pd.DataFrame, code: str) -> DataSet:
+    labels = {name: label for part in reversed(parts) for name, label in part.labels.items()}
+    formats = {name: format for part in reversed(parts) for name, format in part.formats.items()}
+    return replace(parts[0], frame=frame, code=code, labels=labels, formats=formats)

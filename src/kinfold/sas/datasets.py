@@ -1,0 +1,117 @@
+"""A data set: a table of numbers and text, with a type, labels and formats."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from kinfold.core.errors import InputError
+from kinfold.core.phrases import quote
+from kinfold.data.read import read
+from kinfold.sas.formats import best, named
+from kinfold.sas.names import Term, find, is_numeric, resolve, valid_name
+from kinfold.sas.options import Reference
+from kinfold.sas.script import call, literal
+
+#: The type of a data set from a file, which does not keep it.
+UNKNOWN = "unknown"
+_PLAIN_NUMBER = r"-?(0|[1-9]\d{0,14})(\.\d+)?"
+
+
+@dataclass(frozen=True, eq=False)
+class DataSet:
+    frame: pd.DataFrame  # its index is the observation's number less one
+    code: str  # Python that gives the frame
+    type: str = "data"
+    labels: Mapping[str, str] = field(default_factory=dict)  # by name in lower case
+    formats: Mapping[str, str] = field(default_factory=dict)
+    title: str = ""  # of a tree: the method that made it
+
+    def changed(self, frame: pd.DataFrame, code: str) -> "DataSet":
+        """`code` is what follows the present code."""
+        return replace(self, frame=frame, code=self.code + code)
+
+    def as_text(self, name: str) -> pd.Series:
+        """A variable's formatted values. A gap stays one."""
+        column, format = self.frame[name], self.formats.get(name.lower(), "")
+        if is_numeric(column):
+            return column.map(named(format) or best, na_action="ignore").astype("string")
+        width = re.fullmatch(r"\$(?:char)?([1-9]\d*)\.", format)
+        return column.str[: int(width[1])] if width else column
+
+    def with_columns(self, names: list[str]) -> "DataSet":
+        same = names == list(self.frame.columns)
+        return self if same else self.changed(self.frame[names], f"[{literal(names)}]")
+
+    def as_referred(self, reference: Reference) -> "DataSet":
+        """With the options in brackets applied, in SAS's order."""
+        data = replace(self, type=reference.type or self.type)
+        kept = set(data.frame.columns if reference.keep is None else resolve(reference.keep, data.frame))
+        kept -= set(resolve(reference.drop or (), data.frame))
+        data = data.with_columns([name for name in data.frame.columns if name in kept]).renamed(reference.rename)
+        if reference.firstobs > 1 or reference.obs is not None:
+            first, last = max(reference.firstobs - 1, 0), reference.obs
+            data = data.changed(data.frame.iloc[first:last], f".iloc[{first or ''}:{'' if last is None else last}]")
+        return data
+
+    def renamed(self, pairs: tuple[Term, ...]) -> "DataSet":
+        if not pairs:
+            return self
+        new = {resolve([pair], self.frame)[0]: pair.value.text for pair in pairs if pair.value}
+        lower = {old.lower(): name.lower() for old, name in new.items()}
+        data = self.changed(self.frame.rename(columns=new), call(".rename", columns=new))
+        check_distinct(list(data.frame.columns))
+        labels, formats = (
+            {lower.get(name, name): text for name, text in by.items()} for by in (self.labels, self.formats)
+        )
+        return replace(data, labels=labels, formats=formats)
+
+    def styled(self, labels: Mapping[str, str], formats: list[tuple[list[Term], str]]) -> "DataSet":
+        chosen = {name.lower(): format for terms, format in formats for name in resolve(terms, self.frame)}
+        return replace(self, labels={**self.labels, **labels}, formats={**self.formats, **chosen})
+
+
+def check_distinct(names: list[str]) -> None:
+    repeated = pd.Index(names, dtype=object).map(str.lower).duplicated()
+    if repeated.any():
+        raise InputError(f"Two variables would be called {quote(names[repeated.argmax()])}. Rename one of them.")
+
+
+def from_file(path: Path, **hints: Any) -> DataSet:
+    """Any table that `read` takes, with SAS's names and its two kinds of variable."""
+    data = DataSet(read(path, **hints), call("kf.read", literal(str(path)), **hints), UNKNOWN)
+    unnamed = ".*" if hints.get("header") is False and "names" not in hints else r"Unnamed: \d+"
+    headings = ["" if re.fullmatch(unnamed, str(name)) else str(name) for name in data.frame]
+    names = [valid_name(heading or f"VAR{place}") for place, heading in enumerate(headings, 1)]
+    if names != list(data.frame.columns):
+        check_distinct(names)
+        data = data.changed(data.frame.set_axis(names, axis=1), call(".set_axis", literal(names), axis=1))
+    if numbers := {name: "float" for name, column in data.frame.items() if _hides_numbers(column)}:
+        data = data.changed(data.frame.astype(numbers), f".astype({literal(numbers)})")
+    kinds = find(data.frame, "_type_")
+    held = set() if kinds is None else set(data.frame[kinds].dropna().astype(str).str.lower())
+    kind = next((kind for kind in ("corr", "cov") if kind in held), UNKNOWN)
+    return replace(data, frame=tidy(data.frame), type=kind)
+
+
+def _hides_numbers(column: pd.Series) -> bool:
+    """`read` keeps identifiers as text, but to SAS they are numbers. A code such as 007 stays text."""
+    if column.dtype.kind != "O":
+        return column.dtype.kind == "b"
+    present = column.dropna().astype(str)
+    return len(present) > 0 and all(bool(part.str.fullmatch(_PLAIN_NUMBER).all()) for part in (present[:9], present))
+
+
+def tidy(frame: pd.DataFrame) -> pd.DataFrame:
+    """Floats and text only, with blank text as a gap, and the observations numbered anew."""
+    frame = frame.reset_index(drop=True)
+    if all(dtype == "float64" for dtype in frame.dtypes):
+        return frame
+    return pd.DataFrame({name: _tidy_column(column) for name, column in frame.items()}, frame.index)
+
+
+def _tidy_column(column: pd.Series) -> pd.Series:
+    return column.astype(float) if is_numeric(column) else column.astype("string").str.rstrip().replace("", pd.NA)

@@ -1,0 +1,169 @@
+"""PROC DISTANCE."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+import kinfold as kf
+from kinfold.core.errors import InputError
+from kinfold.core.phrases import quote
+from kinfold.sas.datasets import DataSet, check_distinct
+from kinfold.sas.groups import Outcome, listed, one, run_by_group
+from kinfold.sas.names import Term, check_list, is_numeric, resolve, valid_name
+from kinfold.sas.options import Options, choice, data_set, number, text
+from kinfold.sas.procs.stdize import stdize_method
+from kinfold.sas.script import call, literal
+from kinfold.sas.session import Session
+from kinfold.sas.step import Procedure, Step
+
+
+class _Measure(NamedTuple):
+    metric: str
+    levels: tuple[str, ...] = ("interval", "ratio")
+    similar: bool = False  # 1 less the metric
+
+
+_MEASURES = {
+    "euclid": _Measure("euclidean"),
+    "sqeuclid": _Measure("sqeuclidean"),
+    "cityblock": _Measure("cityblock"),
+    "chebychev": _Measure("chebyshev"),
+    "l": _Measure("minkowski"),
+    "dcorr": _Measure("dcorr"),
+    "corr": _Measure("correlation", similar=True),
+    "cosine": _Measure("cosine", ("ratio",), similar=True),
+    "canberra": _Measure("canberra", ("ratio",)),
+    "nonmetric": _Measure("braycurtis", ("ratio",)),
+    "dgower": _Measure("gower", ("interval", "nominal")),
+    "gower": _Measure("gower", ("interval", "nominal"), similar=True),
+    "dmatch": _Measure("dmatch", ("nominal",)),
+    "match": _Measure("hamming", ("nominal",), similar=True),
+    "djaccard": _Measure("jaccard", ("anominal",)),
+    "jaccard": _Measure("jaccard", ("anominal",), similar=True),
+}
+
+
+class _Level(NamedTuple):
+    name: str
+    variables: list[Term]
+    std: str | None
+
+
+def _method(term: Term) -> tuple[str, float | None]:
+    name = choice(" ".join(_MEASURES))(term._replace(group=None))
+    if len(term.group or ()) != (name == "l"):
+        raise InputError("L takes its power in brackets, as in L(3), and no other method takes any.")
+    return name, number(term.group[0]) if term.group else None
+
+
+def _absent(term: Term) -> float:
+    if number(term) != 0:
+        raise InputError("Only 0 can mean absent. Recode the data beforehand.")
+    return 0
+
+
+_LEVEL = Options(values={"std": stdize_method, "absent": _absent})
+
+
+def _levels(step: Step) -> list[_Level]:
+    """The groups in VAR, each with the standardization that SAS gives it."""
+    if not step.lists.get("var"):
+        raise InputError("VAR is needed, as in VAR INTERVAL(x1-x5);")
+    method = step.options.get("method", ("euclid",))[0]
+    measure, levels = _MEASURES[method], []
+    with step.sources["var"].blamed():
+        for term in step.lists["var"]:
+            if not term.group or term.word not in measure.levels or term.value:
+                forms = " or ".join(f"{level.upper()}(names)" for level in measure.levels)
+                raise InputError(f"METHOD={method.upper()} is supported for {forms} only.")
+            end = next((place for place, item in enumerate(term.group) if item.kind == "slash"), len(term.group))
+            std = _LEVEL.read(term.group[end + 1 :])[0].get("std")
+            if measure.metric == "gower" and ("nostd" in step.options or std not in (None, "range")):
+                raise InputError("Gower's measure is supported with its default, STD=RANGE, only.")
+            if std and "nominal" in term.word:
+                raise InputError("Nominal variables cannot be standardized.")
+            levels.append(_Level(term.word, check_list(term.group[:end]), std))
+    if "nostd" in step.options or measure.metric == "gower":
+        return [level._replace(std=None) for level in levels]
+    mixed = len({level.name for level in levels}) > 1
+    defaults = {"interval": "std", "ratio": "maxabs"} if mixed else {}
+    return [level._replace(std=level.std or defaults.get(level.name)) for level in levels]
+
+
+def _run(step: Step, session: Session) -> None:
+    run_by_group(step, session, session.input(), partial(_analyse, step))
+
+
+def _analyse(step: Step, data: DataSet) -> Outcome:
+    method, power = step.options.get("method", ("euclid", None))
+    measure, rows, columns = _MEASURES[method], data, []
+    for level in _levels(step):
+        columns += (names := resolve(level.variables, data.frame))
+        _check_values(data.frame[names], level.name, gaps=measure.metric == "gower")
+        if level.name == "nominal":
+            kinds = dict.fromkeys(names, "category")
+            rows = rows.changed(rows.frame.astype(kinds), f".astype({literal(kinds)})")
+        if level.std:
+            scaled = call("kf.standardize", rows.code, literal(level.std), columns=names)
+            rows = replace(rows, frame=kf.standardize(rows.frame, level.std, columns=names), code=scaled)
+    check_distinct(columns)
+    options: dict[str, Any] = {"p": power, "columns": columns}
+    matrix = kf.distance(rows.frame, measure.metric, **options)
+    if len(matrix) < len(data.frame):
+        raise InputError("An observation has no value in any variable of VAR. Take it out beforehand.")
+    code = [f"matrix = {'1 - ' * measure.similar}{call('kf.distance', rows.code, literal(measure.metric), **options)}"]
+    matrix = 1 - matrix if measure.similar else matrix
+    if step.options.get("shape") != "square":
+        matrix = matrix.where(np.tri(len(matrix), dtype=bool))
+        code.append("matrix = matrix.where(np.tri(len(matrix), dtype=bool))")
+
+    name = one(step, data, "id", numeric=False)
+    kept = data.with_columns(list(dict.fromkeys([*listed(step, data, "id"), *listed(step, data, "copy")])))
+    if name and "prefix" not in step.options:
+        names = [valid_name(text) for text in data.as_text(name).fillna("")]
+        ids = f"{data.code}[{literal(name)}]" + ".map('{:.12g}'.format)" * is_numeric(data.frame[name])
+        code.append(f"names = {ids}.str.replace(r'\\W|^(?=\\d)', '_', regex=True).tolist()")
+    else:
+        prefix = step.options.get("prefix", "Dist")
+        names = [f"{prefix}{number}" for number in range(1, len(matrix) + 1)]
+        code.append(f"names = [{literal(prefix)} + str(n + 1) for n in matrix.reset_index().index]")
+    check_distinct([*kept.frame.columns, *names])
+    table = pd.concat([kept.frame, pd.DataFrame(matrix.to_numpy(), kept.frame.index, names)], axis=1)
+    table_code = f"{kept.code}.join(pd.DataFrame(matrix.to_numpy(), {data.code}.index, names))"
+    kind = "similar" if measure.similar else "distance"
+    return Outcome(code, outputs={"out": DataSet(table, table_code, kind)})
+
+
+def _check_values(frame: pd.DataFrame, level: str, *, gaps: bool) -> None:
+    for name, column in frame.items():
+        if level != "nominal" and not is_numeric(column):
+            raise InputError(f"The variable {quote(name)} holds text, which is supported as NOMINAL only.")
+        if column.hasnans and not gaps:
+            raise InputError(
+                f"The variable {quote(name)} has missing values, which only METHOD=DGOWER takes. "
+                "Fill them first, as with PROC STDIZE REPONLY."
+            )
+        if level == "anominal" and not column.isin([0, 1]).all():
+            raise InputError(f"The ANOMINAL variable {quote(name)} must hold 0 and 1 only. Recode it beforehand.")
+
+
+DISTANCE = Procedure(
+    _run,
+    Options(
+        flags="nostd",
+        values={
+            **dict.fromkeys(("data", "out"), data_set),
+            "method": _method,
+            "absent": _absent,
+            "prefix": lambda term: valid_name(text(term)),
+            "shape": lambda term: "square" if term.word == "sqr" else choice("triangle square")(term),
+            "vardef": choice("df"),
+        },
+        refused=dict.fromkeys(("outsdz", "stdonly", "replace", "reponly", "add", "mult"), "Use PROC STDIZE first."),
+    ),
+    lists="var id copy by",
+    check=_levels,
+)

@@ -1,0 +1,58 @@
+"""PROC PRINT."""
+
+import textwrap
+from functools import partial
+
+from kinfold.sas.datasets import DataSet
+from kinfold.sas.formats import as_printed, best, named
+from kinfold.sas.groups import Outcome, listed, run_by_group
+from kinfold.sas.listing import Column, Table
+from kinfold.sas.names import is_numeric
+from kinfold.sas.options import Options, data_set, text
+from kinfold.sas.script import show
+from kinfold.sas.session import Session
+from kinfold.sas.step import Procedure, Step
+
+_LABEL_WIDTH = 16
+
+
+def _run(step: Step, session: Session) -> None:
+    data = session.input()
+    if data.frame.empty:
+        step.statement.note("The data set has nothing to print.")
+    else:
+        run_by_group(step, session, data, partial(_analyse, step))
+
+
+def _analyse(step: Step, data: DataSet) -> Outcome:
+    ids, by = listed(step, data, "id"), listed(step, data, "by")
+    names = ids + (listed(step, data, "var") or [name for name in data.frame.columns if name not in ids + by])
+    columns = [_column(step, data, name) for name in names]
+    if not names or not (ids or "noobs" in step.options):
+        columns.insert(0, Column(step.options.get("obs", "Obs"), data.frame.index + 1, best))
+    return Outcome([show(data.with_columns(names).code)], blocks=[Table("", columns, "Data Set")])
+
+
+def _column(step: Step, data: DataSet, name: str) -> Column:
+    label, column, format = data.labels.get(name.lower()), data.frame[name], data.formats.get(name.lower(), "")
+    heading = name
+    if label and step.options.get("split"):
+        heading = label.replace(step.options["split"][0], "\n")
+    elif label and "label" in step.options:
+        heading = textwrap.fill(label, _LABEL_WIDTH, break_long_words=False)
+    if not is_numeric(column):
+        return Column(heading, data.as_text(name))
+    if format and not named(format):
+        step.statement.note(f"Passed over the format {format.upper()}, which is not known.")
+    return Column(heading, column, named(format) or as_printed(column.to_numpy()))
+
+
+PRINT = Procedure(
+    _run,
+    Options(
+        flags="noobs label|l",
+        values={"data": data_set, "split|s": text, "obs": text},
+        styling="blankline double|d heading n round|r rows style uniform|u width",
+    ),
+    lists="var id by",
+)

@@ -1,0 +1,140 @@
+"""PROC TREE."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from kinfold.core.errors import InputError, check_at_most_one
+from kinfold.rows.stored import StoredTree, read_outtree
+from kinfold.sas.datasets import DataSet
+from kinfold.sas.formats import best
+from kinfold.sas.groups import Outcome, listed, one, run_by_group
+from kinfold.sas.listing import Block, Column, Table
+from kinfold.sas.names import Term, find, resolve
+from kinfold.sas.options import Options, count, data_set, number, text
+from kinfold.sas.script import call
+from kinfold.sas.session import Session
+from kinfold.sas.step import Procedure, Step
+from kinfold.show.figures import Dendrogram
+from kinfold.show.sections import Section
+from kinfold.show.text_tree import tree_lines
+
+_KEYWORDS = {"height": "_HEIGHT_", "mode": "_MODE_", "ncl": "_NCL_", "rsq": "_RSQ_", "varexp": "_VAREXP_"}
+_AXES = {
+    "_ncl_": "Number of Clusters",
+    "_rsq_": "R-Squared",
+    "_mode_": "Number of Modal Clusters",
+    "_varexp_": "Variance Explained",
+    "_propor_": "Proportion of Variance Explained",
+    "length": "Path Length from the Root",
+}
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """In the listing a tree always lies on its side."""
+
+    figure: Dendrogram
+
+    def lines(self) -> list[str]:
+        return tree_lines(self.figure, 100, plain=True)
+
+    def section(self) -> Section:
+        return Section("tree", "Tree", figure=lambda: self.figure)
+
+
+def _check(step: Step) -> None:
+    options = step.options
+    check_at_most_one(n_clusters=options.get("nclusters"), level=options.get("level"))
+    if "out" in options and not options.keys() & {"nclusters", "level"}:
+        raise InputError("OUT= needs NCLUSTERS= or LEVEL=, to say where the tree is cut.")
+
+
+def _run(step: Step, session: Session) -> None:
+    run_by_group(step, session, session.input(), partial(_analyse, step))
+
+
+def _analyse(step: Step, data: DataSet) -> Outcome:
+    options, roles = step.options, {}
+    for role in "name", "parent":
+        roles[role] = one(step, data, role, numeric=False) or find(data.frame, f"_{role}_")
+        if roles[role] is None:
+            raise InputError(
+                f"The data set is no tree: it has no _{role.upper()}_. Name an OUTTREE= data set in DATA=."
+            )
+    height = _height(step, data)
+    chosen: dict[str, Any] = {role: name for role, name in roles.items() if name != f"_{role.upper()}_"}
+    chosen |= {"height": height, "freq": one(step, data, "freq"), "root": options.get("root")}
+    chosen["similar"] = True if "similar" in options else False if "dissimilar" in options else None
+    stored = read_outtree(data.frame, **chosen)
+
+    name = one(step, data, "id", numeric=False) or str(roles["name"])
+    blocks: list[Block] = [_nodes(stored, str(roles["parent"]))] * ("list" in options)
+    if "noprint" not in options:
+        axis = height or find(data.frame, "_height_") or find(data.frame, "_ncl_") or "length"
+        blocks.append(Drawing(_figure(stored, options, data.changed(stored.table, ""), name, axis)))
+    outputs = {}
+    if "out" in options:
+        cut: dict[str, Any] = {"level": options.get("level"), "copy": [name, *listed(step, data, "copy")]}
+        cut |= {"dock": options["dock"]} if "dock" in options else {}
+        code = call(f"{call('kf.read_outtree', data.code, **chosen)}.cut", n_clusters=options.get("nclusters"), **cut)
+        outputs["out"] = DataSet(stored.cut(options.get("nclusters"), **cut), code, "data", data.labels, data.formats)
+    code_lines = ["# The diagram is fit.plot(), for the fit that made this tree."] * ("noprint" not in options)
+    return Outcome(code_lines, ["The TREE Procedure", *[data.title] * bool(data.title)], blocks, outputs)
+
+
+def _height(step: Step, data: DataSet) -> str | None:
+    if (name := one(step, data, "height")) or "height" not in step.options:
+        return name
+    word = step.options["height"].lower()
+    if word in ("l", "length"):
+        return "length"
+    name = next((column for keyword, column in _KEYWORDS.items() if word in (keyword, keyword[0])), word)
+    return resolve([Term("name", name)], data.frame)[0]
+
+
+def _figure(stored: StoredTree, options: dict[str, Any], data: DataSet, name: str, axis: str) -> Dendrogram:
+    leaves = stored.rows[: stored.tree.n_leaves]
+    names = data.as_text(name).fillna(data.as_text(str(stored.name))).array.take(leaves)
+    own, dock, n_merges = stored.heights[leaves], options.get("dock", 0), None
+    if options.keys() & {"nclusters", "level"}:
+        n_merges = stored.merges_at(options.get("nclusters"), options.get("level"), dock)
+    # Leaves start from their own height where they share one that lies short of every join.
+    beyond = (stored.tree.heights - own[0]) * (-1 if stored.falling else 1)
+    return Dendrogram(
+        stored.sorted_tree(descending="descending" in options) if "sort" in options else stored.tree,
+        stored.tree.heights,
+        names,
+        data.labels.get(axis.lower()) or _AXES.get(axis.lower(), "Height" if axis.lower() == "_height_" else axis),
+        base=float(own[0]) if np.all(own == own[0]) and np.all(beyond >= 0) else None,
+        falling=stored.falling,
+        n_merges=n_merges,
+        clusters=None if n_merges is None else stored.clusters(n_merges, dock),
+        noun="object",
+        orientation="horizontal" if "horizontal" in options else "vertical",
+    )
+
+
+def _nodes(stored: StoredTree, parent: str) -> Table:
+    columns = [Column("Node", stored.table[stored.name]), Column("Parent", stored.table[parent])]
+    return Table("Tree Listing", [*columns, Column("Height", stored.heights, partial(best, width=8))])
+
+
+TREE = Procedure(
+    _run,
+    Options(
+        flags="descending|des dissimilar|dis horizontal|hor|h list noprint similar|sim sort graphics",
+        values={
+            **dict.fromkeys(("data", "out"), data_set),
+            **dict.fromkeys(("dock", "level"), number),
+            **dict.fromkeys(("height|h", "root"), text),
+            "nclusters|ncl|n": count,
+        },
+        styling="cframe description fillchar|fc gout haxis hordisplay hpages inc joinchar|jc leafchar|lc lineprinter "
+        "lines maxheight|maxh minheight|minh name ntick pages pos spaces|s tickpos treechar|tc vaxis vpages vertical",
+    ),
+    lists="name parent height id copy freq by",
+    check=_check,
+)

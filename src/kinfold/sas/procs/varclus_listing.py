@@ -1,0 +1,137 @@
+"""What PROC VARCLUS prints."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kinfold.sas.formats import Format, best, decimals, fixed, sharing_decimals
+from kinfold.sas.listing import Block, Column, Table, Text
+from kinfold.variables.cut import VariableCut
+from kinfold.variables.splits import VariableSplits
+
+Labels = Mapping[str, str]
+
+_best8 = partial(best, width=8)
+
+
+def _places(count: int) -> Format:
+    """What does not apply is left blank."""
+    return lambda value: "" if np.isnan(value) else decimals(value, count)
+
+
+_QUALITY = {
+    "explained": ("Total\nVariation\nExplained\nby\nClusters", _places(6)),
+    "proportion": ("Proportion\nof\nVariation\nExplained\nby Clusters", _places(4)),
+    "min_proportion": ("Minimum\nProportion\nExplained\nby a\nCluster", _places(4)),
+    "max_second_eigenvalue": ("Maximum\nSecond\nEigenvalue\nin a\nCluster", _places(6)),
+    "min_r2": ("Minimum\nR-squared\nfor a\nVariable", _places(4)),
+    "max_ratio": ("Maximum\n1-R**2\nRatio\nfor a\nVariable", _places(4)),
+}
+
+
+def varclus_blocks(fit: VariableSplits, options: Mapping[str, Any], labels: Labels) -> list[Block]:
+    rules, moments = fit.rules, fit.moments
+    proportion = rules.proportion
+    if proportion is None:
+        proportion = float("maxclusters" in options and "maxeigen" not in options)
+    header = [
+        f"Observations{best(moments.n or 0):>15}    Proportion{_best8(proportion):>11}",
+        f"Variables{len(moments.names):>18}    Maxeigen{_best8(rules.max_eigen or 0):>13}",
+    ]
+    blocks: list[Block] = [Text(header)]
+    if "simple" in options:
+        both = {"Mean": moments.means.to_numpy(), "Standard\nDeviation": moments.scales.to_numpy()}
+        figures = [Column(heading, values, sharing_decimals(values, 7)) for heading, values in both.items()]
+        blocks.append(Table("Means and Standard Deviations", [*_named("Variable", moments.names, labels), *figures]))
+    if "corr" in options:
+        blocks.append(_matrix("Correlations", "", moments.correlations, list(moments.names), labels))
+    if "summary" not in options:
+        for count in fit.counts:
+            blocks += _level(fit, count, labels, short="short" in options)
+    if len(fit.counts) > 1 or "summary" in options:
+        history = fit.history.drop(columns=["max_second_eigenvalue"] * rules.centroid)
+        figures = [Column(_QUALITY[name][0], values, _QUALITY[name][1]) for name, values in history.items()]
+        blocks.append(
+            Table("", [Column("Number\nof\nClusters", history.index, best), *figures], "Cluster Quality", ruled=True)
+        )
+    return blocks
+
+
+def _level(fit: VariableSplits, count: int, labels: Labels, *, short: bool) -> Iterator[Block]:
+    cut, level, rules = fit.cut(count), fit.levels[count - fit.counts[0]], fit.rules
+    yield Text(["Clustering algorithm converged." if level.converged else "Clustering algorithm reached its limit."])
+    yield _summary(cut)
+    yield Text([f"Total variation explained = {_best8(level.explained)} Proportion = {decimals(cut.proportion, 4)}"])
+    if count > 1:
+        yield _rsquare(cut, labels)
+    if count > 1 and not short:
+        numbers = [str(number) for number in range(1, count + 1)]
+        yield _matrix("Standardized Scoring Coefficients", "Cluster", cut.scoring, numbers, labels)
+        yield _matrix("Cluster Structure", "Cluster", cut.structure, numbers, labels)
+        between = [
+            Column(n, values, _places(5)) for n, values in zip(numbers, cut.correlations.to_numpy(), strict=True)
+        ]
+        yield Table("Inter-Cluster Correlations", [Column("Cluster", numbers), *between])
+    if level.split >= 0:
+        what, limit = (
+            ("largest second eigenvalue", f"greater than the MAXEIGEN={_best8(rules.max_eigen or 0)}")
+            if level.split_by_eigenvalue
+            else (
+                "smallest proportion of variation explained",
+                f"less than the PROPORTION={_best8(rules.proportion or 0)}",
+            )
+        )
+        reason = f"it has the {what}, {_best8(level.split_at)}, which is {limit} value"
+        yield Text([f"Cluster {level.split + 1} will be split because {reason}."])
+    elif count < rules.max_clusters:
+        yield Text(["No cluster meets the criterion for splitting."])
+
+
+def _summary(cut: VariableCut) -> Table:
+    table = cut.summary
+    columns = [
+        Column("Cluster", table.index, best),
+        Column("Members", table.members, best),
+        Column("Cluster\nVariation", table.variation, _best8),
+        Column("Variation\nExplained", table.explained, _best8),
+        Column("Proportion\nExplained", table.proportion, _places(4)),
+        *[Column("Second\nEigenvalue", table.second_eigenvalue, _places(4))] * (not cut.centroid),
+    ]
+    return Table(f"Cluster Summary for {len(table)} Cluster{'s' * (len(table) > 1)}", columns, ruled=True)
+
+
+def _rsquare(cut: VariableCut, labels: Labels) -> Table:
+    table = cut.rsquare
+    is_first = ~table.cluster.duplicated().to_numpy()
+    variable, *label = _named("Variable", table.index, labels, "Variable\nLabel")
+    columns = [
+        Column(f"{cut.n_clusters} Clusters\n\nCluster", ("Cluster " + table.cluster.astype(str)).where(is_first)),
+        variable,
+        Column("Own\nCluster", table.own, _places(4), "R-squared with"),
+        Column("Next\nClosest", table.next, _places(4), "R-squared with"),
+        Column("1-R**2\nRatio", table.ratio, _places(4)),
+        *label,
+    ]
+    return Table(
+        "",
+        columns,
+        f"R-squared for {cut.n_clusters} Clusters",
+        ruled=True,
+        breaks=set(np.flatnonzero(is_first)[1:].tolist()),
+    )
+
+
+def _matrix(title: str, corner: str, matrix: pd.DataFrame, headings: list[str], labels: Labels) -> Table:
+    values = matrix.to_numpy()
+    format = _places(5) if np.abs(values).max() >= 0.9999995 else partial(fixed, width=8, places=6)
+    figures = [Column(heading, column, format) for heading, column in zip(headings, values.T, strict=True)]
+    return Table(title, [*_named(corner, matrix.index, labels), *figures], ruled=True)
+
+
+def _named(heading: str, names: pd.Index, labels: Labels, label_heading: str = "") -> list[Column]:
+    """The variables' names and, if any has one, their labels."""
+    texts = [labels.get(name.lower(), "") for name in names]
+    return [Column(heading, names), *[Column(label_heading, texts)] * any(texts)]

@@ -1,0 +1,118 @@
+import logging
+import random
+import re
+
+import pytest
+
+from kinfold import InputError
+from kinfold.sas.program import compile_program
+from tests.programs import PROGRAMS, SHOPS
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("proc cluster m=ward; where a > 1;", "'where a > 1': Choosing rows .* --data"),
+        ("proc print data=shops(where=(a > 1));", "Choosing rows"),
+        ("data b; set shops; if a > 1;", "Choosing rows"),
+        ("data b; set shops; z = a * 2;", "'z = a \\* 2': Assignments"),
+        ("data b; set shops; title = 3;", "Assignments"),
+        ("data b; set shops; a + 1;", "Assignments"),
+        ("data b; set shops; do i = 1 to 3;", "Computing"),
+        ("data b; length a 3; set shops;", "round"),
+        ("data b; input d date9.;", "DATE9. is not supported"),
+        ("data b; input x; run;", "nothing to read"),
+        ("%let n = 3;", "Macros"),
+        ("proc tree ncl=&n;", "Macros"),
+        ("proc fastclus maxc=3;", "procedure is not supported"),
+        ("proc standand;", "Did you mean 'STANDARD'"),
+        ("proc cluster method=ward pseudoo;", "Did you mean 'PSEUDO'"),
+        ("proc cluster method=eml;", "WARD is nearest"),
+        ("proc cluster;", "METHOD= is needed"),
+        ("proc cluster method=density;", "K=, R=, HYBRID"),
+        ("proc cluster method=ward; weight f;", "takes VAR, ID"),
+        ("proc cluster method=ward var a;", "'VAR' is unknown"),
+        ("proc varclus noint;", "NOINT is not supported"),
+        ("proc varclus centroid maxeigen=1;", "MAXEIGEN= does not apply"),
+        ("proc tree out=o;", "NCLUSTERS= or LEVEL="),
+        ("proc distance; var ordinal(a);", "INTERVAL"),
+        ("options obs=5;", "chooses the data"),
+        ("x 'echo hello';", "cannot run commands"),
+        ("filename f pipe 'echo hello';", "Only a local path"),
+        ("data b; set shops; file 'out.txt';", "cannot write files"),
+        ("proc sort out='../b'; by a;", "name has up to 32"),
+        ("title 'open;", "never closed"),
+        ("/* open", "never closed"),
+        ("proc print； run;", "full-width"),
+        ("data b; input x1-x999999999;", "at most 100,000"),
+    ],
+)
+def test_refused_before_any_work(text, advice):
+    with pytest.raises(InputError, match=f"^Line 16, .*{advice}"):
+        compile_program(SHOPS + text)
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("proc cluster m=ward;\nvar a twon;", "Line 17, 'var a twon': .*Did you mean 'town'"),
+        ("proc cluster m=ward; var town;", "holds text"),
+        ("proc cluster m=den k=40;", "K= must be a whole number from 2 to 11"),
+        ("proc cluster data=shop m=ward;", "Did you mean 'shops'.*--data shop=FILE"),
+        ("proc cluster data=shops(type=distance) m=ward;", "must be square"),
+        ("proc tree;", "no tree"),
+        ("proc distance; var interval(b);", "missing values"),
+        ("data b; input x @1 @@; cards;\n1\n;", "forever"),
+        ("data b; input x; cards;\n1\n2;", "Line 18, '2;'.*line of its own"),
+    ],
+)
+def test_errors_name_their_cause(sas, text, advice):
+    with pytest.raises(InputError, match=advice):
+        sas(SHOPS + text)
+
+
+def test_styling_is_passed_over_with_a_note(sas, caplog):
+    styling = "ods graphics on; goptions vsize=8in; axis1 order=(0 to 1 by .2); options ls=80 obs=max;"
+    with caplog.at_level(logging.INFO, "kinfold"):
+        styled = sas(f"{SHOPS}{styling} proc cluster m=ward plots(only)=den(height=rsq);")
+    assert styled.listing == sas(f"{SHOPS} proc cluster m=ward;").listing
+    assert caplog.text.count("Passed over") == 5
+
+
+def mutants(seed, count):
+    """The programs with a few pieces dropped, doubled, swapped or replaced."""
+    chance = random.Random(seed)
+    programs = [re.findall(r"\w+|\s+|.", text) for text in PROGRAMS.values()]
+    spare = [
+        *sorted({piece for pieces in programs for piece in pieces}),
+        *"'\"()=;@$&%/*-.:#+\n\0é中",
+        "0",
+        "1e400",
+        "9" * 30,
+    ]
+    for _ in range(count):
+        pieces = list(chance.choice(programs))
+        for _ in range(chance.randint(1, 3)):
+            # Half of the changes go to the statements at the end, and so spare the lines of data.
+            at = chance.randrange(chance.choice([0, max(len(pieces) - 80, 0)]), len(pieces))
+            pieces[at : at + chance.choice([0, 1, 1, 2])] = chance.choices(spare, k=chance.choice([0, 1, 1, 2]))
+        yield "".join(pieces)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_mangled_program_runs_or_gets_a_clear_error(sas, seed):
+    errors = []
+    for text in mutants(seed, 300):
+        try:
+            compile(str(sas(text).script), "script", "exec")
+        except InputError as error:
+            errors.append(str(error))
+    assert 100 < len(errors) < 290
+    assert all(re.match(r"Line \d+, ", error) for error in errors)
+
+
+@pytest.mark.parametrize("piece", ["(", "'a' ", "/* ", "* ", "a", "a-", " ", "1", "a=", "/**/"])
+def test_long_nonsense_takes_no_longer_than_reading_it(piece):
+    for start in "proc print ", "data a; input ", "data a; input x; cards;":
+        with pytest.raises(InputError, match="Line 1"):
+            compile_program(start + piece * 20_000 + "?!")
