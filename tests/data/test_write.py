@@ -41,6 +41,14 @@ def test_text_is_copied_as_it_was_typed(tmp_path):
     assert written == [f"{line};{new}" for line, new in zip(lines, ["place", "0,5", "1,5", "2,5"], strict=True)]
 
 
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv"])
+@pytest.mark.parametrize("rows", ['1,"a\nb"\n\n2,c\n', '1,"a\nb"\r\n,\r\n2,c', '1,"a\nb"\n2,"c'])
+def test_rows_that_are_not_one_line_each(tmp_path, rows, name):
+    (tmp_path / "in.csv").write_bytes(f"x,y\n{rows}".encode())
+    found = kf.read(copy(tmp_path / "in.csv", tmp_path / name))
+    assert found.to_numpy().tolist() == [[1, "a\nb", 0.5], [2, "c", 1.5]]
+
+
 def test_a_column_has_one_type_whatever_comes_late(tmp_path, in_blocks):
     rows = "fraction,word,code,whole\n" + "1,1.50,12,3\n" * 2000 + "1.5,x,007,4\nTotal,3000,24007,6004\n"
     (tmp_path / "in.csv").write_text(rows)

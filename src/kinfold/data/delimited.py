@@ -109,7 +109,7 @@ class TextFile(TableFile):
             if whole:
                 spacing = [name for name in self.names if name.startswith("Unnamed: ")]
                 table = table.drop_columns([name for name in spacing if table[name].null_count == len(table)])
-            yield Block(table, start, partial(self._stored, chunk, table))
+            yield Block(table, start, partial(self._stored, chunk, table), chunk)
 
     def _chunks(self) -> Iterator[bytes]:
         """The rows of data, in a form that pyarrow reads."""

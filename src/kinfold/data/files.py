@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import reduce
 from typing import NamedTuple
 
@@ -16,11 +16,13 @@ from kinfold.core.errors import InputError
 from kinfold.core.memory import require_memory
 from kinfold.core.phrases import FILE_ROW, option, quote
 from kinfold.core.progress import task
+from kinfold.core.threads import thread_count, threaded
 from kinfold.data.content import Content
 
 #: A table of more cells than this is taken in blocks, by the work that can do so.
 LARGE_CELLS = 2**23
 BLOCK_CELLS = 2**19
+_MOST_THREADS = 4
 
 
 def is_large(n_rows: int, width: int) -> bool:
@@ -33,6 +35,11 @@ def block_rows(width: int) -> int:
     return max(BLOCK_CELLS // max(width, 1), min(4 * width, 2048) if width <= BLOCK_CELLS else 1)
 
 
+def few_threads() -> AbstractContextManager[None]:
+    """Each thread has several blocks under way, so memory would otherwise grow with the machine."""
+    return threaded(min(thread_count(), _MOST_THREADS))
+
+
 def require_rows_at_once(n_bytes: float, work: str) -> None:
     remedy = "Use fewer rows or columns. Only Pearson correlations and scoring take a file block by block."
     require_memory(n_bytes, f"{work} takes every row at once, and that", remedy)
@@ -43,6 +50,7 @@ class Block(NamedTuple):
     start: int  # the rows before it
     #: The cells as the file holds them, to be written out again. Of a text file, the columns to leave as typed.
     stored: Callable[[Collection[str]], pa.Table]
+    text: bytes = b""  # what the rows were read from, if that is text
 
     @property
     def rows(self) -> pd.Index:

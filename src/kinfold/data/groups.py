@@ -14,7 +14,7 @@ import pandas as pd
 from kinfold.core.arrays import Ints
 from kinfold.core.phrases import FILE_ROW
 from kinfold.data.categories import as_level
-from kinfold.data.files import block_rows, is_large, require_rows_at_once
+from kinfold.data.files import block_rows, few_threads, is_large, require_rows_at_once
 from kinfold.data.parts import Stream
 
 #: A group's values as text, which every block spells alike whatever types it found. None is a gap.
@@ -67,7 +67,8 @@ def split(
 ) -> list[tuple[Key, dict[str, Any], Ints | None, Callable[[], Any]]]:
     """Each group's key, its values, its rows' positions if they are in memory, and a way to get its table."""
     if isinstance(table, Stream):
-        return [(key, group.values, None, group.table) for key, group in _deal(table, by).items()]
+        with few_threads():
+            return [(key, group.values, None, group.table) for key, group in _deal(table, by).items()]
     if isinstance(table.index, pd.RangeIndex):
         table = table.rename_axis(FILE_ROW)
     return [(key, values, rows, partial(table.take, rows)) for key, values, rows in rows_by_group(table, by)]

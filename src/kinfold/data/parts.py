@@ -12,8 +12,8 @@ import pandas as pd
 from kinfold.core.memory import require_memory
 from kinfold.core.phrases import FILE_ROW
 from kinfold.core.progress import task
-from kinfold.core.threads import parallel_map
-from kinfold.data.files import TableFile
+from kinfold.core.threads import parallel_map, threaded
+from kinfold.data.files import TableFile, few_threads
 from kinfold.data.frames import Data, as_frame, distributed_kind
 
 State = TypeVar("State")
@@ -82,7 +82,8 @@ class Stream(Parts):
 
     @cached_property
     def sample(self) -> pd.DataFrame:
-        return next(self.frames())
+        with threaded(1):  # no reading ahead
+            return next(self.frames())
 
     def counted_frames(self, title: str) -> Iterator[pd.DataFrame]:
         with task(title, self.n_rows) as advance:
@@ -94,15 +95,17 @@ class Stream(Parts):
         self, summarise: Callable[[pd.DataFrame], State], merge: Callable[[State, State], State], names: pd.Index
     ) -> State:
         each: Any = parallel_map if len(names) <= _WIDEST_IN_PARALLEL else map
-        states = each(summarise, filter(len, self.counted_frames("Reading")))
-        first = next(states, None)
-        return summarise(self.sample) if first is None else reduce(merge, states, first)
+        with few_threads():
+            states = each(summarise, filter(len, self.counted_frames("Reading")))
+            first = next(states, None)
+            return summarise(self.sample) if first is None else reduce(merge, states, first)
 
     def map(self, function: ByRow, names: pd.Index) -> Any:
         width = pd.DataFrame(function(self.sample.iloc[:0])).shape[1]
         remedy = "`kinfold score` writes them to a file, block by block."
         require_memory(16 * self.n_rows * width, f"Holding the results of about {self.n_rows:,} rows", remedy)
-        found = pd.concat(parallel_map(function, self.counted_frames("Scoring")))
+        with few_threads():
+            found = pd.concat(parallel_map(function, self.counted_frames("Scoring")))
         return found.rename_axis(None) if found.index.name == FILE_ROW else found
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from kinfold.core.files import replacing
 from kinfold.core.progress import task
 from kinfold.core.threads import parallel_map
-from kinfold.data.files import Block, TableFile
+from kinfold.data.files import Block, TableFile, few_threads
 from kinfold.data.frames import free_names
 from kinfold.data.writers import WRITERS
 
@@ -32,23 +32,20 @@ def write_beside(
             index holds its rows' places in the file.
         text: Columns that `add` is to be given exactly as they were typed.
     """
-    writer = WRITERS[path.suffix.lower()](file, path)
 
-    def beside(block: Block) -> tuple[pa.Table, pa.Table]:
+    def added_to(block: Block) -> pa.Table:
         added = pd.DataFrame(add(block.frame().set_axis(block.rows)))
-        stored = writer.stored(block)
-        kept = [place for place, name in enumerate(stored.column_names) if name not in dropped]
-        return stored.select(kept), pa.Table.from_pandas(added, preserve_index=False, nthreads=1)
+        return pa.Table.from_pandas(added, preserve_index=False, nthreads=1)
 
     def encoded(block: Block) -> tuple[int, object]:
-        stored, added = beside(block)
-        return len(block.table), writer.encode(stored, added, names)
+        return len(block.table), writer.encode(block, kept, added_to(block), names)
 
-    with task("Writing", file.n_rows) as advance, replacing(path) as scratch:
-        blocks = file.blocks(text)
-        stored, added = beside(first := next(blocks))
-        names = [*stored.column_names, *free_names(added.column_names, stored.column_names)]
-        head, n_rows = (len(first.table), writer.encode(stored, added, names)), 0
+    with few_threads(), task("Writing", file.n_rows) as advance, replacing(path) as scratch:
+        writer, blocks = WRITERS[path.suffix.lower()](file, path), file.blocks(text)
+        added = added_to(first := next(blocks))
+        kept = [name for name in first.table.column_names if name not in dropped]
+        names = [*kept, *free_names(added.column_names, kept)]
+        head, n_rows = (len(first.table), writer.encode(first, kept, added, names)), 0
         with writer.open(scratch, names) as write:
             for length, rows in chain([head], parallel_map(encoded, blocks)):
                 write(rows)

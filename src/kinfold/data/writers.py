@@ -26,28 +26,35 @@ class TextWriter:
     """A text file's cells are copied as they were typed, so the new ones follow its separator and decimal mark."""
 
     def __init__(self, file: TableFile, path: Path) -> None:
-        self.file, self.separator, self.decimal, self.signed = file, ",", ".", file.content.format == "workbook"
-        if isinstance(file, TextFile) and file.content.format == "text":
-            self.decimal, self.signed = file.layout.decimal or ".", file.signed
-            same_kind = path.suffix.lower() in file.content.name.lower()
-            if file.layout.separator != ALIGNED and (same_kind or file.layout.separator != "\t"):
-                self.separator = file.layout.separator
-            elif self.decimal == ",":
-                self.separator = ";"
+        layout = file.layout if isinstance(file, TextFile) and file.content.format == "text" else None
+        self.file, self.separator, self.decimal = file, ",", (layout and layout.decimal) or "."
+        self.signed = isinstance(file, TextFile) and (file.signed or layout is None)
+        same_kind = path.suffix.lower() in file.content.name.lower()
         if path.suffix.lower() == ".tsv":
             self.separator = "\t"
+        elif layout and layout.separator != ALIGNED and (same_kind or layout.separator != "\t"):
+            self.separator = layout.separator
+        elif self.decimal == ",":
+            self.separator = ";"
+        self.same_layout = layout is not None and layout.separator == self.separator
 
-    def stored(self, block: Block) -> pa.Table:
-        return block.stored(self.file.names)
+    def encode(self, block: Block, kept: list[str], added: pa.Table, names: list[str]) -> Any:
+        """Where each row is a line that stays as it is, the new cells go on its end, with no need to split it."""
+        if self.same_layout and kept == self.file.names and added.num_columns:
+            lines = block.text.splitlines()
+            if len(lines) == len(added) > 0 and lines[-1].count(b'"') % 2 == 0:
+                ends = bytes(self._rows(added.columns)).splitlines(keepends=True)
+                if len(ends) == len(lines):
+                    return b"".join(map(self.separator.encode().join, zip(lines, ends, strict=True)))
+        return self._rows([*block.stored(self.file.names).select(kept).columns, *added.columns])
 
-    def encode(self, stored: pa.Table, added: pa.Table, names: list[str]) -> Any:
-        columns = [*stored.columns, *added.columns]
+    def _rows(self, columns: list[Any]) -> Any:
         if self.decimal != ".":
             columns = [
                 pc.replace_substring(_text(column), ".", self.decimal) if pa.types.is_floating(column.type) else column
                 for column in columns
             ]
-        table, rows = pa.table(columns, names), pa.BufferOutputStream()
+        table, rows = pa.table(columns, [""] * len(columns)), pa.BufferOutputStream()
         options = pyarrow.csv.WriteOptions(include_header=False, delimiter=self.separator, quoting_style="none")
         try:
             pyarrow.csv.write_csv(table, rows, options)
@@ -79,16 +86,13 @@ class ParquetWriter:
     def __init__(self, file: TableFile, path: Path) -> None:
         self.schema, self.n_rows = file.stored_shape()
 
-    def stored(self, block: Block) -> pa.Table:
-        table = block.stored([field.name for field in self.schema if field.type == pa.string()])
+    def encode(self, block: Block, kept: list[str], added: pa.Table, names: list[str]) -> Any:
+        stored = block.stored([field.name for field in self.schema if field.type == pa.string()])
         columns = [
-            pa.nulls(len(table), kind) if column.null_count == len(table) else column.cast(kind)
-            for column, kind in zip(table.columns, self.schema.types, strict=True)
+            pa.nulls(len(column), kind) if column.null_count == len(column) else column.cast(kind)
+            for column, kind in ((stored[name], self.schema.field(name).type) for name in kept)
         ]
-        return pa.table(columns, schema=self.schema)
-
-    def encode(self, stored: pa.Table, added: pa.Table, names: list[str]) -> Any:
-        return pa.table([*stored.columns, *added.columns], names, metadata=self.schema.metadata)
+        return pa.table([*columns, *added.columns], names, metadata=self.schema.metadata)
 
     @contextmanager
     def open(self, path: Path, names: list[str]) -> Iterator[Write]:
@@ -145,8 +149,9 @@ class ExcelWriter(ParquetWriter):
             styles = {datetime.date: "yyyy-mm-dd", datetime.datetime: "yyyy-mm-dd hh:mm:ss", datetime.time: "hh:mm:ss"}
             self.styles = {kind: book.add_format({"num_format": style}) for kind, style in styles.items()}
             self.sheet.freeze_panes(1, 0)
+            times = {field.name for field in self.schema if pa.types.is_timestamp(field.type)}
             for column, name in enumerate(names):
-                self.sheet.set_column(column, column, min(max(len(name) + 2, 11), 40))
+                self.sheet.set_column(column, column, min(max(len(name) + 2, 20 if name in times else 11), 40))
                 self._write_cell(0, column, name)
 
             def write(table: pa.Table) -> None:
@@ -159,7 +164,10 @@ class ExcelWriter(ParquetWriter):
                                 self._write_cell(n_rows, column, cell)
 
             yield write
-            book.close()
+            try:
+                book.close()
+            except xlsxwriter.exceptions.FileCreateError as error:
+                raise error.args[0] from None  # the OSError that it wraps
 
     def _write_cell(self, row: int, column: int, cell: Any) -> None:
         if isinstance(cell, float) and math.isfinite(cell):
