@@ -1,0 +1,32 @@
+"""Whole commands on a small file, where the time is Python's imports and the loading of compiled kernels."""
+
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from benchmarks.measure import Case, Peer
+from examples.make_applicants import applicants
+
+IMPORTS = "import pandas, scipy.cluster.hierarchy, sklearn.cluster"
+PEER = Peer("importing pandas, SciPy's and scikit-learn's clustering", lambda _: subprocess.run([sys.executable, "-c", IMPORTS], check=True))
+
+
+def small_file():
+    folder = tempfile.TemporaryDirectory()
+    applicants(100).select_dtypes("number").dropna(axis=1).to_csv(Path(folder.name, "small.csv"), index=False)
+    return folder
+
+
+def command(name, folder):
+    return subprocess.check_output([sys.executable, "-m", "kinfold", name, "small.csv"], cwd=folder.name, text=True)
+
+
+def read_all_rows(_, ours, __):
+    assert "100 rows" in ours
+
+
+def cases():
+    for name in "agglomerate", "varclus", "cluster", "closure", "cmeans":
+        yield Case(f"start-up: `kinfold {name}` on 100 rows", small_file, partial(command, name), PEER, read_all_rows, 1)
