@@ -44,5 +44,8 @@ AWKWARD = {
     "growing gaps": lambda random, n, v: np.arange(n)[:, None] ** 2.0 * random.normal(size=v),
     "survey scores": lambda random, n, v: random.integers(1, 6, (n, v)).astype(float),
     "half duplicated": _half_duplicated,
+    "a code of 99999": lambda random, n, v: np.where(
+        random.random((n, v)) * v < 0.3, 99999, random.normal(size=(n, v))
+    ),
     "sparse flags": lambda random, n, v: (random.random((n, v)) < 0.05).astype(float),
 }

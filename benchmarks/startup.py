@@ -10,7 +10,10 @@ from benchmarks.measure import Case, Peer
 from examples.make_applicants import applicants
 
 IMPORTS = "import pandas, scipy.cluster.hierarchy, sklearn.cluster"
-PEER = Peer("importing pandas, SciPy's and scikit-learn's clustering", lambda _: subprocess.run([sys.executable, "-c", IMPORTS], check=True))
+PEER = Peer(
+    "importing pandas, SciPy's and scikit-learn's clustering",
+    lambda _: subprocess.run([sys.executable, "-c", IMPORTS], check=True),
+)
 
 
 def small_file():
@@ -29,4 +32,6 @@ def read_all_rows(_, ours, __):
 
 def cases():
     for name in "agglomerate", "varclus", "cluster", "closure", "cmeans":
-        yield Case(f"start-up: `kinfold {name}` on 100 rows", small_file, partial(command, name), PEER, read_all_rows, 1)
+        yield Case(
+            f"start-up: `kinfold {name}` on 100 rows", small_file, partial(command, name), PEER, read_all_rows, 1
+        )

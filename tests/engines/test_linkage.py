@@ -107,13 +107,24 @@ def test_the_same_tree_on_any_number_of_threads(engine, method):
 @pytest.mark.parametrize("make", KINDS)
 def test_rounds_on_a_matrix_with_sizes(method, make):
     points, sizes, rule = make(0, 130, 2), np.arange(130.0) % 3 + 1, rule_of(method, None, None)
-    tree = link_distances(pdist(points), rule, sizes, Engine(False)).tree
+    tree = link_distances(pdist(points), rule, sizes, engine=Engine(False)).tree
     replay(tree, cdist(points, points), method, rule.squared, sizes)
 
 
 def test_a_transposed_input_gives_the_same_tree():
     points = scattered(0, 2600, 2)
     assert_allclose(kf.linkage(pdist(points), "centroid"), kf.linkage(points, "centroid"))
+
+
+@pytest.mark.parametrize("method", ["single", "ward"])
+def test_seekers_too_far_out_for_single_precision_descend_instead(method):
+    points = scattered(0, 1200, 20)
+    points[::2, 0] = 1e6
+    forced, general = (
+        link_points(points, rule_of(method, None, None), engine=Engine(general, True, True))
+        for general in (False, True)
+    )
+    assert forced.tree.children.tolist() == general.tree.children.tolist()
 
 
 @pytest.mark.parametrize("v", [2, 40])

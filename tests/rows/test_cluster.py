@@ -112,7 +112,7 @@ def test_agrees_with_scipy(method):
     assert_allclose(ours, hierarchy.linkage(points, method.replace("mcquitty", "weighted")))
 
 
-@pytest.mark.parametrize("large", [False, True])
+@pytest.mark.parametrize("large", [0, 2, 512])
 @pytest.mark.parametrize("method", ["density", "twostage"])
 @pytest.mark.parametrize("ball", [{"neighbors": 4}, {"radius": 1.0}])
 @pytest.mark.parametrize("make", [scattered, blobs, gridded, duplicated])
@@ -120,6 +120,7 @@ def test_density_methods(large, method, ball, make, monkeypatch):
     if large:
         for module in density, density_options:
             monkeypatch.setattr(module, "EXACT_TIES", 0)
+        monkeypatch.setattr(balls, "_LONGEST_LIST", large)
     points = make(0, 120, 2)
     result = kf.cluster(points, method, mode=5, **ball)
     links = density_links(cdist(points, points), 2, **ball)
@@ -130,7 +131,9 @@ def test_density_methods(large, method, ball, make, monkeypatch):
 
 def test_links_that_overflow_a_block_are_all_found():
     points = scattered(0, 2100, 1)
-    found = sum(len(links.centres) for links in balls.PointBalls(points, np.ones(2100, int)).within(np.full(2100, 2.0)))
+    found = sum(
+        len(links.centres) for links in balls.PointBalls(points, np.ones(2100, int), 16).within(np.full(2100, 2.0))
+    )
     assert found == (cdist(points, points) <= 2).sum() > 3 * 2**20
 
 
@@ -177,6 +180,60 @@ def test_profiles_and_predictions():
         )
 
 
+@pytest.mark.parametrize(
+    ("ids", "names"),
+    [
+        (pd.date_range("2020-01-01", periods=2), ["2020-01-01", "2020-01-02"]),
+        (pd.Index(["a", None], dtype=object), ["a", "OB2"]),
+        (pd.Index([12345678901.0, np.nan], name="cluster"), ["12345678901", "OB2"]),
+        (pd.MultiIndex.from_tuples([(1, "a"), (1, "b")]), ["(1, 'a')", "(1, 'b')"]),
+    ],
+)
+def test_any_index_names_the_rows(ids, names):
+    tree = kf.cluster(pd.DataFrame({"x": [1, 2]}, ids))
+    assert tree.history[["left", "right"]].to_numpy().tolist() == [names]
+    assert names[0] in str(tree)
+
+
+def test_a_triangle_without_its_diagonal():
+    lower = pd.DataFrame([[2, None, None], [6, 5, None], [10, 9, 4]], list("BCD"), list("ABC"))
+    dashes = pd.DataFrame(
+        [["-"] * 4, [2, "-", "-", "-"], [6, 5, "-", "-"], [10, 9, 4, "-"]], list("ABCD"), list("ABCD")
+    )
+    for matrix in lower, lower.T, dashes:
+        history = kf.cluster(matrix, "single", metric="precomputed").history
+        assert history[["left", "right", "height"]].to_numpy().tolist() == [
+            ["A", "B", 2],
+            ["C", "D", 4],
+            ["CL3", "CL2", 5],
+        ]
+    for matrix in lower.to_numpy(), [[100, 80], [80, 100]]:
+        with pytest.raises(kf.InputError, match="distance to itself"):
+            kf.cluster(matrix, metric="precomputed")
+
+
+def test_rounding_below_zero_is_no_negative_distance():
+    assert kf.cluster([-2e-16, 1, 1], "single", metric="precomputed").history.height.tolist() == [0, 1]
+    assert kf.linkage([-2e-16, 1, 1], "ward")[0, 2] < 1e-15
+
+
+def test_sas_columns_keep_their_roles_on_coordinates_and_on_distances():
+    summary = pd.DataFrame({"x": [0, 3, 10, 14], "_FREQ_": [2, 3, 4, 2], "_RMSSTD_": [1, 2, 0.5, 3]})
+    expected = kf.cluster(summary, "average", columns="x", freq="_FREQ_", rms_std="_RMSSTD_").history
+    pd.testing.assert_frame_equal(kf.cluster(summary, "average").history, expected)
+    matrix = pd.DataFrame(cdist(summary[["x"]], summary[["x"]])).join(summary.drop(columns="x"))
+    shared = ["height", "r2", "pseudo_t2"]
+    pd.testing.assert_frame_equal(kf.cluster(matrix, "average", metric="precomputed").history[shared], expected[shared])
+
+
+def test_true_densities_that_no_float_holds_are_scaled():
+    points = scattered(0, 60, 100)
+    wide, scaled = (
+        kf.cluster(points * 1e4, "density", neighbors=4, normalize=normalize) for normalize in (False, True)
+    )
+    assert_allclose(wide.history.height, scaled.history.height)
+
+
 def test_docked_clusters_do_not_count():
     tree = kf.cluster([0, 1, 2, 10, 11, 12, 100], "single")
     assert partition(tree.cut(2).labels) == {frozenset(range(6)), frozenset([6])}
@@ -206,6 +263,8 @@ def test_a_result_does_not_follow_later_changes():
         ({"trim": 10}, "needs `neighbors`"),
         ({"rms_std": 0}, "needs `freq`"),
         ({"p": 3}, "does not apply"),
+        ({"metric": "jaccard", "standardize": "std"}, "does not apply"),
+        ({"method": "flexible", "beta": -1e200}, "overflow"),
     ],
 )
 def test_bad_options(options, message):

@@ -57,10 +57,30 @@ def test_many_overlapping_blobs_are_not_called_structureless():
     assert (found.index[0] > 1, found.evidence.iloc[0]) == (True, "weak")
 
 
-def test_few_rows_or_bare_distances_are_thin_evidence():
-    for tree in (
-        kf.cluster([1, 2, 3, 11, 12, 13]),
-        kf.cluster(blobs(0, 60, k=2, apart=20), "complete", metric="cityblock"),
-    ):
-        best = tree.suggest().iloc[0]
-        assert (best.name, best.evidence) == (2, "thin")
+def test_few_rows_are_thin_evidence():
+    best = kf.cluster([1, 2, 3, 11, 12, 13]).suggest().iloc[0]
+    assert (best.name, best.evidence) == (2, "thin")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_distances_get_the_advice_of_their_points(seed):
+    for points in np.random.default_rng(seed).random((200, 2)), blobs(seed, 450):
+        direct, given = kf.cluster(points).suggest(), kf.cluster(kf.distance(points), metric="precomputed").suggest()
+        assert given.index.tolist() == direct.index.tolist()
+        np.testing.assert_allclose(given.ccc, direct.ccc)
+    assert kf.cluster(blobs(seed, 90, k=3, apart=12), "complete", metric="cityblock").suggest().index[0] == 3
+
+
+def test_far_outliers_beside_one_cloud():
+    tree = kf.cluster(np.vstack([scattered(0, 1900), scattered(1, 5) + 50]))
+    assert tree.suggest().outliers.to_dict() == {1: 5}
+    assert tree.cut().labels.isna().sum() == 5
+
+
+@pytest.mark.parametrize("method", ["density", "twostage", "single", "average", "complete"])
+def test_no_suggestion_sets_many_rows_apart(method):
+    tree = kf.cluster(load_iris().data, method, **{"neighbors": 8} if method in ("density", "twostage") else {})
+    found = tree.suggest()
+    assert found.index.is_unique
+    assert found.outliers.max() <= 7
+    assert method != "twostage" or tree.cut().n_clusters == tree.modal_clusters

@@ -15,13 +15,15 @@ from kinfold.data.identifiers import named_like_identifier
 from kinfold.data.survey import numbers_of
 
 # Two halves of a matrix may differ by this share of its largest entry: single precision's rounding.
-_ROUNDING = 1e-6
+ROUNDING = 1e-6
 
 
 class Matrix(NamedTuple):
     values: Floats  # full and symmetric, with the diagonal as it was given
     rows: pd.Index | None  # the rows' own names, where they have any
     columns: pd.Index
+    #: Whether everything below the diagonal was 0 or a gap, and whether everything above it was.
+    empty_halves: tuple[bool, bool]
 
     @property
     def names(self) -> pd.Index:
@@ -40,10 +42,10 @@ class Matrix(NamedTuple):
 def looks_like_matrix(square: Floats) -> bool:
     """Symmetric or triangular, from 3 × 3, with a diagonal of zeros or of ones."""
     diagonal = square.diagonal()
-    if len(square) < 3 or not any(np.allclose(diagonal, value, rtol=0, atol=_ROUNDING) for value in (0, 1)):
+    if len(square) < 3 or not any(np.allclose(diagonal, value, rtol=0, atol=ROUNDING) for value in (0, 1)):
         return False
     filled = np.nan_to_num(square)
-    return np.allclose(filled, filled.T, rtol=_ROUNDING) or any(_empty_halves(filled))
+    return np.allclose(filled, filled.T, rtol=ROUNDING) or any(_empty_halves(filled))
 
 
 def read_matrix(
@@ -72,9 +74,35 @@ def read_matrix(
         names = names[places] if len(places) == len(rows) and (places >= 0).all() else names
 
     require_memory(10 * len(names) ** 2, "The matrix", "Give the data's rows instead of a matrix.")
-    matrix = Matrix(np.array(numbers_of(select(frame, names)), order="C"), rows, names)
+    values = np.array(numbers_of(_without_dashes(select(frame, names))), order="C")
+    matrix = Matrix(values, rows, names, _empty_halves(values))
     _mirror(matrix)
     return matrix
+
+
+def with_diagonal(matrix: Matrix) -> pd.DataFrame | None:
+    """R and many books print a triangle of distances without its diagonal, and so with a row too few.
+
+    Such a triangle is known by its names: each row is named after the next column, or the reverse.
+    """
+    if matrix.rows is None or not any(matrix.empty_halves) or not np.nan_to_num(matrix.values.diagonal()).any():
+        return None
+    rows, columns = ([str(name).strip() for name in names] for names in (matrix.rows, matrix.columns))
+    first, second = (columns, rows) if matrix.empty_halves[1] else (rows, columns)
+    if first[1:] != second[:-1] or first == second:
+        return None
+    names = [*first, second[-1]]
+    return pd.DataFrame(np.pad(np.tril(matrix.values), ((1, 0), (0, 1))), names, names)
+
+
+def _without_dashes(square: pd.DataFrame) -> pd.DataFrame:
+    """People mark the diagonal, or the empty half, with a dash."""
+    typed = [place for place, dtype in enumerate(square.dtypes) if not pd.api.types.is_numeric_dtype(dtype)]
+    square = square.copy() if typed else square
+    for place in typed:
+        column = square.iloc[:, place]
+        square.isetitem(place, column.mask(column.astype(str).str.fullmatch(r"\s*[-–—*]+\s*")))
+    return square
 
 
 def _holds_names(column: pd.Series, names: pd.Index) -> bool:
@@ -93,8 +121,8 @@ def _empty_halves(square: Floats) -> tuple[bool, bool]:
 def _mirror(matrix: Matrix) -> None:
     """Fill each cell from its mirror image, or check that the two agree."""
     values = matrix.values
-    one_sided = any(_empty_halves(values))
-    tolerance = _ROUNDING * max(np.fmax.reduce(values, axis=None), -np.fmin.reduce(values, axis=None))
+    one_sided = any(matrix.empty_halves)
+    tolerance = ROUNDING * max(np.fmax.reduce(values, axis=None), -np.fmin.reduce(values, axis=None))
     bands = spans(len(values), 256)
     for rows, columns in ((rows, columns) for place, rows in enumerate(bands) for columns in bands[: place + 1]):
         lower, upper = values[rows, columns], values[columns, rows].T

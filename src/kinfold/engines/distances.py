@@ -17,11 +17,12 @@ Measure = Callable[[Floats, Floats], Floats]
 _SQUARABLE = 1e140
 
 
-def check_magnitude(low: float, high: float) -> None:
-    """Sums of squares must neither overflow nor vanish."""
-    if (largest := max(abs(low), abs(high))) and not 1 / _SQUARABLE < largest < _SQUARABLE:
+def check_magnitude(low: float, high: float, *, squared: bool = True) -> None:
+    """Sums, or sums of squares, must neither overflow nor vanish."""
+    least, most = (1 / _SQUARABLE, _SQUARABLE) if squared else (0, _SQUARABLE**2)
+    if (largest := max(abs(low), abs(high))) and not least < largest < most:
         size = "large" if largest > 1 else "small"
-        raise InputError(f"Values near {largest:.0e} are too {size} to square. Rescale or standardize them.")
+        raise InputError(f"Values near {largest:.0e} are too {size} to compute with. Rescale or standardize them.")
 
 
 def fitted_parameters(points: Floats, metric: Any) -> dict[str, Floats]:

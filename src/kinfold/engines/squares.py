@@ -16,14 +16,14 @@ def between_from_points(tree: MergeTree, points: Floats, sizes: Floats) -> Float
     return between
 
 
-def between_from_heights(tree: MergeTree, method: int, sizes: Floats) -> Floats:
+def between_from_heights(tree: MergeTree, method: int, sizes: Floats, within: Floats) -> Floats:
     """The same from the heights of Ward, centroid or average linkage, taken as squared distances."""
     if method == Method.WARD:
         return tree.heights
     left, right = sizes[tree.children].T
     between = tree.heights * left * right / (left + right)
     if method == Method.AVERAGE:
-        _take_off_spreads(tree.children, as_floats(sizes), np.zeros(len(sizes)), between)
+        _take_off_spreads(tree.children, as_floats(sizes), np.append(within, np.zeros(tree.n_merges)), between)
     return between
 
 

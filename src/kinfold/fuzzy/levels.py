@@ -20,6 +20,7 @@ from kinfold.fuzzy.figures import closure_figures
 from kinfold.fuzzy.printing import Level, above, least_merged, shown_matrix
 from kinfold.fuzzy.similarity import CONSTANTS, SIMILARITIES, Curve
 from kinfold.rows.cut import RowCut
+from kinfold.rows.embedding import embedded
 from kinfold.rows.metrics import Metric
 from kinfold.rows.sample import Sample
 from kinfold.rows.squares import Squares
@@ -222,8 +223,9 @@ class Closure(Result):
             if self._squares and SIMILARITIES[self.name].by_position:
                 tested = suggestions(self._squares, self.tree.n_merges)
             else:
-                squares = Squares.of_heights(self.sample, self.tree, self._sizes, self.tree.heights**2)
-                tested = suggestions(squares, self.tree.n_merges, true=False)
+                given = self.sample.matrix
+                placed = embedded(self.sample if given is None else replace(self.sample, matrix=1 - given))
+                tested = suggestions(Squares.of_points(placed, self.tree, self._sizes), self.tree.n_merges)
         stops = np.union1d(self._stops[-50:], np.intersect1d([found.n_merges for found in tested], self._stops))
         widths = -np.diff(self._reached, append=np.nan)[stops]
         return advise(self._history(stops).assign(width=widths), tested, self.n_rows)

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 
 from kinfold.core.chinese import choose
-from kinfold.core.errors import InputError
 from kinfold.core.phrases import option
+from kinfold.core.progress import note
 from kinfold.core.threads import threaded
-from kinfold.data.frames import Data, Names
+from kinfold.data.frames import Data, Names, as_list
 from kinfold.data.origin import recorded
 from kinfold.data.read import read_with_text
 from kinfold.engines.linkage.choice import Linked, link_distances, link_points, require_matrix
@@ -87,11 +88,10 @@ def cluster(
     density = DensityOptions(neighbors, radius, hybrid, mode, dim, trim)
     density.check(method, linking=rule is None)
     plan = Plan(columns, exclude, id, metric_name(metric, p, ("precomputed",)), p, standardize, missing, freq, rms_std)
-    if rms_std is not None and plan.metric != "euclidean" and not hybrid:
-        raise InputError(f"{option('rms_std')} needs Euclidean coordinates, or {option('hybrid', True)}.")
 
     with threaded(threads):
         data = read_with_text(data, id) if isinstance(data, str | os.PathLike) else data
+        plan = _with_sas_roles(plan, getattr(data, "columns", ()))
         sample = take_sample(data, plan)
         trimmed = sparsest_rows(sample, density) if trim else np.empty(0, np.int64)
         sample = take_sample(data, plan, trimmed) if len(trimmed) else sample
@@ -104,9 +104,20 @@ def cluster(
         return RowTree(sample, linked.tree, linked.ties, method, rule, bool(normalize), densities, trimmed, threads)
 
 
+def _with_sas_roles(plan: Plan, columns: Any) -> Plan:
+    """SAS writes a cluster's size and spread as `_FREQ_` and `_RMSSTD_`. They are never coordinates."""
+    for role, name in ("freq", "_FREQ_"), ("rms_std", "_RMSSTD_"):
+        spoken_for = name in (*as_list(plan.columns), *as_list(plan.exclude))
+        if name in list(columns) and getattr(plan, role) is None and not spoken_for:
+            note(f"Column {name} is taken as {option(role)}, as SAS takes it.")
+            plan = plan._replace(**{role: name})  # type: ignore[arg-type]
+    return plan
+
+
 def _link(sample: Sample, rule: Rule) -> Linked:
+    counts_spreads = sample.rms_stds is not None and rule.method == Method.AVERAGE and rule.squared
+    spreads = sample.within / sample.frequencies if counts_spreads else None
     if (points := sample.euclidean_points) is not None:
-        spreads = None if sample.rms_stds is None else sample.within / sample.frequencies
         return link_points(points, rule, sample.frequencies, spreads)
     require_matrix(sample.n_rows, stored=sample.matrix is None, rows=rule.method != Method.SINGLE)
-    return link_distances(sample.distances(), rule, sample.frequencies)
+    return link_distances(sample.distances(), rule, sample.frequencies, spreads)

@@ -185,7 +185,7 @@ class RowCut(Result):
     def _members(self) -> list[Section]:
         if self.n_rows > _LISTED_ROWS:
             return []
-        by_cluster = self.table.groupby("cluster")
+        by_cluster = self.table.reset_index(drop=True).groupby("cluster")
         members = {"name": by_cluster["cluster_name"].first(), "members": by_cluster["name"].apply(list)}
         named = self.fit.sample.names.ids is not None or self.n_rows <= _NUMBERED_ROWS
         section = Section("members", "Members", table=pd.DataFrame(members), preview=40 if named else 0)

@@ -9,6 +9,7 @@ from kinfold.core.arrays import Floats, Ints
 from kinfold.core.errors import InputError, check_at_most_one, check_count, check_number, check_unused, given
 from kinfold.core.memory import require_memory
 from kinfold.core.phrases import option
+from kinfold.core.progress import note
 from kinfold.engines.distances import expand
 from kinfold.engines.linkage.balls import Balls, MatrixBalls, PointBalls
 from kinfold.engines.linkage.choice import EXACT_TIES
@@ -56,7 +57,7 @@ class Densities(NamedTuple):
 
     def of(self, sparsities: Floats, *, normalize: bool) -> Floats:
         """As densities: true ones, or on a scale where the highest of any row is 100."""
-        if normalize:
+        if normalize or not self.estimate.fits_in_floats:
             return 100 * self.estimate.sparsities.min() / sparsities
         with np.errstate(over="ignore"):
             return np.exp(self.estimate.log_unit - np.log(sparsities))
@@ -77,6 +78,8 @@ def link_by_density(sample: Sample, options: DensityOptions, *, two_stage: bool)
         if len(copies.distinct) < sample.n_rows:
             edges = with_copies(edges, estimate.sparsities, copies)
         estimate = estimate._replace(sparsities=estimate.sparsities[copies.kinds])
+    if not estimate.fits_in_floats:
+        note("True densities in so many dimensions are too small or large to hold, so the highest is called 100.")
     mode = int(options.mode or options.neighbors or 2)
     return Densities(fuse(edges, estimate.sparsities, mode, two_stage=two_stage), estimate, mode)
 
@@ -100,7 +103,8 @@ def _estimate(sample: Sample, options: DensityOptions) -> tuple[Balls, Floats, E
             34.0 * n * (k or 1), f"Finding {k} neighbours of {n:,} rows", f"Use fewer {option('neighbors')}."
         )
         copies = find_copies(points)
-        balls = PointBalls(points[copies.distinct], np.bincount(copies.kinds))
+        balls = PointBalls(points[copies.distinct], np.bincount(copies.kinds), k or 16)
     radii = balls.reach(k) if k else np.full(len(copies.distinct), options.radius, np.float64)
+    radii = np.maximum(radii, 1e-150)  # the square of a smaller difference is lost
     frequencies = np.bincount(copies.kinds, sample.frequencies).astype(np.float64)
     return balls, radii, ball_estimate(balls, radii, frequencies, options.dim or sample.dimensions), copies

@@ -61,6 +61,8 @@ def linkage(
     check_choice("method", method, RULES)
     rule = RULES[method]
     try:
+        if np.iscomplexobj(y):
+            raise TypeError("it holds complex ones")
         y = as_floats(y)
     except (TypeError, ValueError) as error:
         raise InputError(f"`y` must be an array of numbers: {error}") from error
@@ -116,10 +118,9 @@ def _check_condensed(y: Floats, n: int, rule: Rule) -> None:
     if len(y) != n * (n - 1) // 2:
         raise InputError(f"A condensed distance matrix has n(n − 1)/2 entries, which {len(y):,} is not.")
     low, high = _extremes(y)
-    if rule.squared:
-        if low < 0:
-            raise InputError(f"This method squares the distances, so none may be negative; one is {low:g}.")
-        check_magnitude(low, high)
+    check_magnitude(low, high, squared=rule.squared)
+    if rule.squared and low < -1e-9 * max(high, 1e-3):
+        raise InputError(f"This method squares the distances, so none may be negative; one is {low:g}.")
 
 
 def _warn_of_a_square_matrix(y: Floats) -> None:

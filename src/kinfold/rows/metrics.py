@@ -14,10 +14,10 @@ from kinfold.engines.distances import gower, measure_pairs, nearest_by
 from kinfold.engines.linkage.pairs import euclidean_pairs
 from kinfold.engines.linkage.search import nearest_points
 
-_BINARY = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
+BINARY = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
 _SCIPY = (
     *("braycurtis", "canberra", "chebyshev", "cityblock", "correlation", "cosine", "euclidean", "hamming"),
-    *("jensenshannon", "minkowski", "sqeuclidean", *_BINARY),
+    *("jensenshannon", "minkowski", "sqeuclidean", *BINARY),
 )
 #: Euclidean distance after a linear map.
 _MAPPED = ("seuclidean", "mahalanobis", "oblique")
@@ -109,7 +109,7 @@ class Metric:
         return self.name == "euclidean" or self.name in _MAPPED
 
     def _mapped(self, points: Floats, origin: Floats) -> Floats:
-        if self.name in _BINARY:
+        if self.name in BINARY:
             return points != 0  # type: ignore[no-any-return, unused-ignore]
         if self.name not in _MAPPED or self.factors is None:
             return as_floats(points)
@@ -125,7 +125,7 @@ class Metric:
         base, finish = _DERIVED.get(self.name, ("euclidean" if self._is_euclidean else self.name, None))
         options: dict[str, Any] = {} if self.p is None else {"p": self.p}
         distances = cdist(some, others, base, **options)
-        if base in (*_BINARY, "braycurtis"):  # two rows of zeros give 0 / 0, and are alike
+        if base in (*BINARY, "braycurtis"):  # two rows of zeros give 0 / 0, and are alike
             distances[np.ix_(~some.any(axis=1), ~others.any(axis=1))] = base == "russellrao"
         return finish(distances, some.shape[1]) if finish else distances
 

@@ -51,9 +51,12 @@ def ids_of(frame: pd.DataFrame) -> pd.Index | None:
 
 
 def _as_text(ids: pd.Index) -> Any:
+    if ids.dtype.kind == "f" and (np.nan_to_num(np.asarray(ids, float), posinf=0.5, neginf=0.5) % 1 == 0).all():
+        ids = (
+            ids.astype("Int64") if not ids.max() > 2**62 and not ids.min() < -(2**62) else ids
+        )  # a gap made them floats
     if ids.dtype.kind in "iuf" or isinstance(ids.dtype, pd.StringDtype):
         return pa.array(ids, from_pandas=True).cast(pa.large_string())
     flat = ids.to_flat_index()
-    return pa.array(
-        flat.astype(str) if flat.dtype.kind == "M" else flat.map(str), pa.large_string(), mask=np.asarray(flat.isna())
-    )
+    words = flat.astype(str).tolist() if flat.dtype.kind == "M" else list(map(str, flat))
+    return pa.array(words, pa.large_string(), mask=np.asarray(flat.isna()))

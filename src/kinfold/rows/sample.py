@@ -14,7 +14,7 @@ from kinfold.core.chinese import choose
 from kinfold.core.errors import InputError, check_choice, check_unused
 from kinfold.core.phrases import counted, option, quote
 from kinfold.data.frames import Data, Names, as_frame, one_column
-from kinfold.data.matrix import read_matrix
+from kinfold.data.matrix import ROUNDING, read_matrix, with_diagonal
 from kinfold.data.scaling import METHODS, fit_scaling
 from kinfold.data.screen import Table, screen
 from kinfold.data.survey import Ranges
@@ -22,7 +22,7 @@ from kinfold.data.weights import role_numbers, row_weights
 from kinfold.engines.distances import check_magnitude, condense, pair_means, square_rows
 from kinfold.engines.linkage.choice import require_matrix
 from kinfold.engines.linkage.pairs import n_points_of
-from kinfold.rows.metrics import SCALE_FREE, WITH_CATEGORIES, Metric
+from kinfold.rows.metrics import BINARY, SCALE_FREE, WITH_CATEGORIES, Metric
 from kinfold.rows.names import RowNames, ids_of
 from kinfold.rows.space import Space, placeable
 
@@ -140,6 +140,10 @@ def take_sample(data: Data, plan: Plan, without: Ints | None = None) -> Sample:
             raise InputError(
                 f"{option('rms_std')} needs {option('freq')}: the size of the cluster that each row stands for."
             )
+    if plan.metric in BINARY and plan.standardize not in (None, "range", "max", "maxabs"):
+        check_unused(
+            f"{option('metric', plan.metric)}, which asks only whether a value is 0", standardize=plan.standardize
+        )
     if plan.metric == "precomputed":
         check_unused("a matrix", standardize=plan.standardize, missing=plan.missing != "drop")
         if isinstance(data, np.ndarray | list | tuple) and len(data) and np.isscalar(data[0]):
@@ -183,6 +187,7 @@ def _of_table(frame: pd.DataFrame, plan: Plan, frequencies: Floats, counts: Bool
     ranges = table.ranges if scaling is None else Ranges.of(points)
     if plan.metric != "gower":
         check_magnitude(0, float(ranges.magnitude.max()))
+        check_magnitude(0, float(ranges.magnitude.min()) if plan.metric in SCALE_FREE else 0)
     metric = Metric.fit(plan.metric, plan.p, points, sample.frequencies, table.names.isin(list(table.levels)))
     metric.check(points, sample.where)
     return replace(sample, skipped=table.skipped, space=replace(space, metric=metric), values=values, points=points)
@@ -227,6 +232,8 @@ def _of_matrix(frame: pd.DataFrame, plan: Plan, frequencies: Floats, counts: Boo
     given = read_matrix(
         frame, id=plan.id, columns=plan.columns, exclude=plan.exclude, reserved=(plan.freq, plan.rms_std)
     )
+    if plan.matrix_option != "similarity" and plan.freq is None and (whole := with_diagonal(given)) is not None:
+        return take_sample(whole, Plan(metric="precomputed"), np.flatnonzero(~counts))
     square = given.values
     if plan.matrix_option == "similarity":
         given.refuse(np.diag(np.abs(square.diagonal() - 1) > 1e-6), "A row's similarity to itself is 1")
@@ -238,8 +245,11 @@ def _of_matrix(frame: pd.DataFrame, plan: Plan, frequencies: Floats, counts: Boo
             raise InputError(
                 "The matrix has ones on its diagonal: it holds similarities. Give distances, such as 1 - s."
             )
+        rounding = ROUNDING * np.nanmax(np.abs(square), initial=0)
+        given.refuse(np.diag(square.diagonal() > 1000 * rounding), "A row's distance to itself is 0")
         np.fill_diagonal(square, 0.0)
-        given.refuse(square < 0, "A distance cannot be negative")
+        given.refuse(square < -rounding, "A distance cannot be negative")
+        np.maximum(square, 0, out=square)
         check_magnitude(0, square.max())
     named_by_columns = given.rows is None and not isinstance(frame.columns, pd.RangeIndex) and plan.columns is None
     ids = (
@@ -278,4 +288,5 @@ def _bare_sample(frame: pd.DataFrame, ids: pd.Index | None, plan: Plan, frequenc
         if not (rms_stds >= 0).all():
             where = phrases.row(frame.index, int(used[np.argmin(rms_stds >= 0)]))
             raise InputError(f"Column {quote(plan.rms_std)} must hold a standard deviation of 0 or more in {where}.")
+        check_magnitude(0, rms_stds.max())
     return Sample(frame.index, RowNames(ids, used), frequencies[used], rms_stds, {})

@@ -1,6 +1,6 @@
 """The statistics that choose the number of clusters, from the sums of squares along a tree."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -8,8 +8,7 @@ import numpy as np
 from kinfold.core.arrays import Floats
 from kinfold.core.tree import MergeTree
 from kinfold.engines.ccc import cubic_criterion
-from kinfold.engines.linkage.formulas import Method
-from kinfold.engines.squares import between_from_heights, between_from_points, covariance_eigenvalues
+from kinfold.engines.squares import between_from_points, covariance_eigenvalues
 from kinfold.rows.sample import Sample
 
 
@@ -26,13 +25,6 @@ class Squares:
     def of_points(cls, sample: Sample, tree: MergeTree, sizes: Floats) -> "Squares":
         assert sample.points is not None
         return cls(sample, tree, sizes, between_from_points(tree, sample.points, sizes))
-
-    @classmethod
-    def of_heights(cls, sample: Sample, tree: MergeTree, sizes: Floats, squared_heights: Floats) -> "Squares":
-        """A stand-in where there are no true sums: as if each height were the distance of two centres."""
-        heights = np.full(tree.n_merges, 100 * squared_heights.max(initial=0) or 1.0)
-        heights[: len(squared_heights)] = squared_heights
-        return cls(sample, tree, sizes, between_from_heights(replace(tree, heights=heights), Method.CENTROID, sizes))
 
     @cached_property
     def within(self) -> Floats:

@@ -18,13 +18,15 @@ from kinfold.engines.squares import between_from_heights
 from kinfold.rows import steps
 from kinfold.rows.cut import RowCut
 from kinfold.rows.density import Densities
+from kinfold.rows.embedding import embedded
+from kinfold.rows.evidence import Suggestion
 from kinfold.rows.figures import count_curves, counts_shown
 from kinfold.rows.linkage import as_linkage
 from kinfold.rows.methods import LINKAGES
 from kinfold.rows.outtree import outtree
 from kinfold.rows.sample import Sample
 from kinfold.rows.squares import STATISTICS, Squares
-from kinfold.rows.suggest import Suggestion, suggestion_section, suggestion_table, suggestions
+from kinfold.rows.suggest import suggestion_section, suggestion_table, suggestions
 from kinfold.show.figures import MOST_LABELS, Curves, Dendrogram
 from kinfold.show.sections import Result, Section, figure_section, tree_section
 
@@ -120,8 +122,9 @@ class RowTree(Result):
     def suggest(self) -> pd.DataFrame:
         """Candidate counts of clusters, best first, each with its statistics and its `reason` in words.
 
-        The last is always 1. If it is the only one, the data show no clusters. `outliers` counts rows that
-        lie apart, but are too few to be a cluster: `cut()` gives them none, as does `cut(k, dock=...)`.
+        The last is 1, or as few as a forest allows. If 1 is the only one, the data show no clusters.
+        `outliers` counts rows that lie apart, but are too few to be a cluster: `cut()` gives them none, as
+        does `cut(k, dock=...)`.
         """
         return suggestion_table(self._suggestions)
 
@@ -211,7 +214,7 @@ class RowTree(Result):
         if self.sample.euclidean_points is not None:
             return Squares.of_points(self.sample, self._whole, self._sizes)
         if self.rule and self._has_squares:
-            between = between_from_heights(self.tree, self.rule.method, self._sizes)
+            between = between_from_heights(self.tree, self.rule.method, self._sizes, self.sample.within)
             return Squares(self.sample, self.tree, self._sizes, between)
         return None
 
@@ -330,12 +333,13 @@ class RowTree(Result):
     @cached_property
     def _suggestions(self) -> list[Suggestion]:
         with threaded(self.threads):
-            if self.squares:
-                return suggestions(self.squares, self.tree.n_merges)
-            heights = self.tree.heights ** (1 if self.rule and self.rule.squared else 2)
-            return suggestions(
-                Squares.of_heights(self.sample, self._whole, self._sizes, heights), self.tree.n_merges, true=False
-            )
+            squares = self.squares
+            if squares is None or self.sample.euclidean_points is None:
+                squares = Squares.of_points(embedded(self.sample), self._whole, self._sizes)
+            modal = None
+            if self.densities and self.method == "twostage":
+                modal = self.tree.n_merges - int(self.densities.fused.between_modes.sum())
+            return suggestions(squares, self.tree.n_merges, modal)
 
 
 def merges_leaving(tree: MergeTree, sizes: Floats, n_clusters: int, dock: float = 0) -> int:
@@ -347,5 +351,9 @@ def merges_leaving(tree: MergeTree, sizes: Floats, n_clusters: int, dock: float 
     counts = large[: tree.n_leaves].sum() + np.append(0, np.cumsum(changes))
     if not counts.any():
         raise InputError(f"{option('dock')} must be under the size of the largest cluster; got {dock:g}.")
-    n_clusters = check_count("n_clusters", n_clusters, int(counts[counts > 0].min()), int(counts.max()))
+    low, high = int(counts[counts > 0].min()), int(counts.max())
+    if not low <= check_count("n_clusters", n_clusters, 1) <= high:
+        raise InputError(
+            f"With this {option('dock')}, {option('n_clusters')} must be from {low:,} to {high:,}; got {n_clusters}."
+        )
     return int(np.flatnonzero(counts == n_clusters)[-1])

@@ -17,6 +17,7 @@ from kinfold.engines.linkage.kdtree import CHILD, START, STOP, KdTree
 from kinfold.engines.linkage.pairs import n_points_of
 from kinfold.engines.linkage.search import Search
 
+_LONGEST_LIST = 512  # keeping a list in order takes time in the square of its length
 _BLOCK = 2**20  # links held at once by each thread
 
 
@@ -58,54 +59,68 @@ class MatrixBalls:
 
 
 class PointBalls:
-    """Of distinct points, each of which stands for `n_rows` identical rows."""
+    """Of distinct points, each of which stands for `n_rows` identical rows.
 
-    def __init__(self, points: Floats, n_rows: Ints) -> None:
-        self.tree = kdtree.build(points)
-        self.n_rows = n_rows[self.tree.order]
+    A list of each point's nearest others holds most balls whole. The tree is walked for the rest.
+    """
+
+    def __init__(self, points: Floats, n_rows: Ints, listed: int) -> None:
+        self.tree, n = kdtree.build(points), len(points)
+        self.n_rows, self.nearest = n_rows[self.tree.order], Neighbours.none_yet(n, min(listed, _LONGEST_LIST, n))
+        with task("Finding neighbours"):
+            Search(self.tree).run(np.ones(n, np.bool_), self.nearest)
+        np.sqrt(self.nearest.costs, out=self.nearest.costs)
 
     def reach(self, k: int) -> Floats:
-        n, reach = len(self.n_rows), np.ones(len(self.n_rows))
-        if n > 1:
-            found = Neighbours.none_yet(n, min(k, n) - 1)
-            Search(self.tree).run(np.ones(n, np.bool_), found)
-            enough = np.cumsum(self.n_rows[found.places], axis=1) >= (k - self.n_rows)[:, None]
-            reach[self.tree.order] = np.sqrt(found.costs[np.arange(n), enough.argmax(axis=1)])
-        return reach
+        n, (distances, others) = len(self.n_rows), self.nearest
+        enough = np.cumsum(np.where(others < 0, k, self.n_rows[others]), axis=1) >= (k - self.n_rows)[:, None]
+        reach = distances[np.arange(n), enough.argmax(axis=1)]
+
+        def from_all_distances(place: int) -> float:
+            squares = np.square(self.tree.points - self.tree.points[place]).sum(axis=1)
+            nearest = np.argsort(squares)[:k]
+            last = nearest[max(int(np.argmax(np.cumsum(self.n_rows[nearest]) >= k)), 1)]
+            return np.sqrt(np.cumsum(np.square(self.tree.points[last] - self.tree.points[place]))[-1])
+
+        beyond = np.flatnonzero(~enough[:, -1])
+        reach[beyond] = list(parallel_map(from_all_distances, beyond.tolist()))
+        return np.nan_to_num(reach, posinf=1.0)[np.argsort(self.tree.order)]
 
     def within(self, radii: Floats) -> Iterator[Links]:
-        order, (n, v) = self.tree.order, self.tree.points.shape
+        order, (n, v), (distances, others) = self.tree.order, self.tree.points.shape, self.nearest
         radii, room = radii[order], _BLOCK + n
+        listed = distances[:, -1] > radii
+        for piece in spans(n, _BLOCK // distances.shape[1]):
+            own = order[piece][listed[piece]]
+            rows, ranks = np.nonzero((distances[piece] <= radii[piece, None]) & listed[piece, None])
+            yield Links(own, own, np.zeros(len(own)))
+            yield Links(order[piece][rows], order[others[piece][rows, ranks]], distances[piece][rows, ranks])
 
-        def of(places: slice) -> tuple[Links, slice]:
+        def of(places: Ints) -> tuple[Links, Ints]:
             links = Links(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
-            count, stop = _gather(
-                self.tree, radii, places.start, places.stop, links, np.empty(1024, np.int64), np.empty(WIDTH)
-            )
-            advance(stop - places.start)
-            return Links(
-                order[links.centres[:count]], order[links.others[:count]], links.distances[:count].copy()
-            ), slice(stop, places.stop)
+            count, done = _gather(self.tree, radii, places, links, np.empty(1024, np.int64), np.empty(WIDTH))
+            advance(done)
+            found = Links(order[links.centres[:count]], order[links.others[:count]], links.distances[:count].copy())
+            return found, places[done:]
 
-        with task("Finding neighbours", n) as advance:
-            pieces = spans(n, 2**14 if v < 5 else max(16, 2**30 // (n * v)))
+        rest = np.flatnonzero(~listed)
+        with task("Finding neighbours", len(rest)) as advance:
+            pieces = [rest[piece] for piece in spans(len(rest), 2**14 if v < 5 else max(16, 2**30 // (n * v)))]
             while pieces:  # a piece whose links overflow its block is taken up again where it stopped
                 unfinished = []
-                for links, rest in parallel_map(of, pieces):
-                    unfinished += [rest] * (rest.start < rest.stop)
+                for links, left in parallel_map(of, pieces):
+                    unfinished += [left] * bool(len(left))
                     yield links
                 pieces = unfinished
 
 
 @bare_kernel
-def _gather(
-    tree: KdTree, radii: Floats, start: int, stop: int, links: Links, stack: Ints, spare: Floats
-) -> tuple[int, int]:
-    """Return the number of links found, and the place at which to go on."""
+def _gather(tree: KdTree, radii: Floats, places: Ints, links: Links, stack: Ints, spare: Floats) -> tuple[int, int]:
+    """Return the number of links found, and of places done."""
     count, v = 0, tree.points.shape[1]
-    for place in range(start, stop):
+    for done, place in enumerate(places):
         if count > _BLOCK:
-            return count, place
+            return count, done
         point, stack[0], depth = tree.points[place], 0, 1
         while depth:
             depth -= 1
@@ -127,4 +142,4 @@ def _gather(
                     spare[lane],
                 )
                 count, inside = count + 1, inside & (inside - 1)
-    return count, stop
+    return count, len(places)

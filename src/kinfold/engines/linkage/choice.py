@@ -47,7 +47,13 @@ class Linked(NamedTuple):
     ties: Bools
 
 
-def link_distances(condensed: Floats, rule: Rule, sizes: Floats | None = None, engine: Engine | None = None) -> Linked:
+def link_distances(
+    condensed: Floats,
+    rule: Rule,
+    sizes: Floats | None = None,
+    spreads: Floats | None = None,
+    engine: Engine | None = None,
+) -> Linked:
     n = n_points_of(condensed)
     general = (engine or Engine()).is_general(n)
     if rule.method == Method.SINGLE and not general:
@@ -56,16 +62,15 @@ def link_distances(condensed: Floats, rule: Rule, sizes: Floats | None = None, e
     require_matrix(n, stored=False)
     source = Source.of_matrix(condensed, to_square=rule.squared)
     if general or not rule.reducible:
-        return _linked(n, *link_in_order(source, rule, sizes))
-    return _linked(n, link_in_rounds(source, rule, np.ones(n) if sizes is None else sizes))
+        return _linked(n, *link_in_order(source, rule, sizes, spreads))
+    return _linked(n, link_in_rounds(source, rule, np.ones(n) if sizes is None else sizes, spreads))
 
 
 def link_points(
     points: Floats, rule: Rule, sizes: Floats | None = None, spreads: Floats | None = None, engine: Engine | None = None
 ) -> Linked:
-    """Link by Euclidean distance. A point may stand for `sizes` of them, at a mean square of `spreads` from it."""
+    """Link by Euclidean distance. A point may stand for `sizes` of them; see `between` for `spreads`."""
     points, engine, n = as_floats(points), engine or Engine(), len(points)
-    spreads = spreads if rule.method == Method.AVERAGE and rule.squared else None
     if engine.is_general(n):
         return _linked(n, *link_in_order(_source_of(points, rule), rule, sizes, spreads))
 

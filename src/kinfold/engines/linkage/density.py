@@ -26,6 +26,10 @@ class Estimate(NamedTuple):
     sparsities: Floats  # by row
     log_unit: float  # a true density is exp(log_unit) / sparsity
 
+    @property
+    def fits_in_floats(self) -> bool:
+        return all(abs(self.log_unit - math.log(end)) < 650 for end in (self.sparsities.min(), self.sparsities.max()))
+
 
 class Edges(NamedTuple):
     ends: Ints  # the later row first

@@ -12,7 +12,9 @@ import numpy as np
 
 from kinfold.core.arrays import Bools, Floats, Ints, spans
 from kinfold.core.compile import bare_kernel, bare_step, inline
+from kinfold.core.errors import InputError
 from kinfold.core.memory import available_memory
+from kinfold.core.phrases import option
 from kinfold.core.progress import task
 from kinfold.core.threads import parallel_do
 from kinfold.engines.lanes import WIDTH, Lanes, at_most, below, first_lane, first_lanes, load, padded, store
@@ -72,7 +74,8 @@ def link_in_order(
         parallel_do(look_around, spans(n, 2**20 // n))
         heap = Heap.of(costs, neighbours)
         for piece in spans(n - 1, 2**23 // n):
-            _merge(source, state, heap, piece.start, piece.stop, merges, ties)
+            if not _merge(source, state, heap, piece.start, piece.stop, merges, ties):
+                raise InputError(f"The distances between clusters overflow. Choose a {option('beta')} nearer to 0.")
             advance(piece.stop - piece.start)
     return merges, ties
 
@@ -95,9 +98,12 @@ def _find_neighbours(source: Source, state: _State, low: int, high: int, costs: 
 
 
 @bare_kernel
-def _merge(source: Source, state: _State, heap: Heap, start: int, stop: int, merges: Merges, ties: Bools) -> None:
+def _merge(source: Source, state: _State, heap: Heap, start: int, stop: int, merges: Merges, ties: Bools) -> bool:
+    """Make some merges, and say whether every cost was finite."""
     for merge in range(start, stop):
         _bring_to_date(source, state, heap, merge, np.inf)
+        if heap.count[0] == 0 or not np.isfinite(heap.costs[0]):
+            return False
         cost, slot, neighbour, _ = pop(heap)
         a, b = min(slot, neighbour), max(slot, neighbour)
         merges.pairs[merge, 0], merges.pairs[merge, 1], merges.heights[merge] = a, b, cost
@@ -113,6 +119,7 @@ def _merge(source: Source, state: _State, heap: Heap, start: int, stop: int, mer
         state.spare_rows[state.n_rows[0]] = b_row
         state.born[a], state.row_of[a] = merge + 1, a_row
         push(heap, best, a, nearest, merge + 1)
+    return True
 
 
 @bare_step

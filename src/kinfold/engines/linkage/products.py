@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from kinfold.core.arrays import Floats, Ints, spans
 from kinfold.core.compile import bare_kernel, inline
-from kinfold.core.threads import parallel_do, stop_if_abandoned
+from kinfold.core.threads import parallel_do, parallel_map, stop_if_abandoned
 from kinfold.engines.lanes import WIDTH, below, differs, first_lanes, load, lowest, padded
 from kinfold.engines.linkage.descent import Neighbours, admit
 from kinfold.engines.linkage.formulas import between
@@ -26,15 +26,18 @@ class _Targets(NamedTuple):
     scale: float  # from a product to a squared distance
 
 
-def search_by_products(tree: KdTree, ward: bool, seekers: Ints, found: Neighbours) -> None:
+def search_by_products(tree: KdTree, ward: bool, seekers: Ints, found: Neighbours) -> Ints:
     """|x − y|² = |x|² + |y|² − 2x·y is one product of lengthened rows.
 
     Rounding errs by under (v + 4)·2⁻²³ of |x|² + |y|². With those terms shrunk by more than that, a product
     is a lower bound on the squared distance, and no true neighbour can be missed.
+
+    Far from the centre, as with a code of 99999 for a gap, that margin lets everything onto the shortlist.
+    Such seekers are returned with their lists untouched.
     """
     n, v = tree.points.shape
     places = np.flatnonzero(tree.groups[:n] >= 0)
-    centre = tree.points[places[:: 1 + len(places) // 256]].mean(axis=0)
+    centre = np.median(tree.points[places[:: 1 + len(places) // 64]], axis=0)
     reach = max(np.abs(tree.boxes[0, -2 * v :].reshape(2, v) - centre).max(), 1e-150)
     rows = np.ones((len(places), v + 2), np.float32)
     pieces = spans(len(places), 2**17 // v)
@@ -43,7 +46,8 @@ def search_by_products(tree: KdTree, ward: bool, seekers: Ints, found: Neighbour
     targets = _Targets(places, sizes, spreads, groups, float(reach**2))
     tiles = spans(len(places), _TARGETS)
 
-    def search(piece: slice) -> None:
+    def search(piece: slice) -> Ints:
+        before, confirmed = (found.costs[seekers[piece]], found.places[seekers[piece]]), 0
         own = np.searchsorted(places, seekers[piece])
         mine = rows[own][:, [*range(v), v + 1, v]]
         mine[:, :v] *= -2
@@ -52,9 +56,14 @@ def search_by_products(tree: KdTree, ward: bool, seekers: Ints, found: Neighbour
             stop_if_abandoned()
             width = tile.stop - tile.start
             np.matmul(mine, rows[tile].T, out=products[: len(own) * width].reshape(-1, width))
-            _confirm(tree, ward, seekers[piece], targets, tile.start, width, products, found)
+            confirmed += _confirm(tree, ward, seekers[piece], targets, tile.start, width, products, found)
+            if confirmed > len(own) * (20 * found.costs.shape[1] + len(places) / 50):
+                found.costs[seekers[piece]], found.places[seekers[piece]] = before
+                return seekers[piece]
+        return seekers[:0]
 
-    parallel_do(search, spans(len(seekers), min(_SEEKERS, max(16, -(-len(seekers) // 2)))))
+    batches = spans(len(seekers), min(_SEEKERS, max(16, -(-len(seekers) // 2))))
+    return np.concatenate([seekers[:0], *parallel_map(search, batches)])
 
 
 @bare_kernel
@@ -79,7 +88,9 @@ def _confirm(
     width: int,
     products: NDArray[np.float32],
     found: Neighbours,
-) -> None:
+) -> int:
+    """Return how many exact distances it took."""
+    confirmed = 0
     for row in range(len(seekers)):
         point = seekers[row]
         size, spread, limit = tree.sizes[point], tree.spreads[point], found.costs[point, found.costs.shape[1] - 1]
@@ -99,6 +110,8 @@ def _confirm(
                 if cost < limit:
                     limit = admit(found, point, cost, other)
                 shortlist &= ~(1 << lane) & below(least, limit)
+                confirmed += 1
+    return confirmed
 
 
 @inline

@@ -33,8 +33,10 @@ class Search:
         if self.prunes or self.n_runs % 8 == 0:  # a trial of a tree that does not prune is costly
             wanted = self.try_out(wanted, found)
         if self.forced or (self.forced is None and not self.prunes):
-            search_by_products(self.tree, self.ward, np.flatnonzero(wanted), found)
-        else:
+            left = search_by_products(self.tree, self.ward, np.flatnonzero(wanted), found)
+            wanted = np.zeros_like(wanted)
+            wanted[left] = True
+        if wanted.any():
             self._descend(self.tree.leaves, wanted, found)
 
     def try_out(self, wanted: Bools, found: Neighbours) -> Bools:
