@@ -41,6 +41,11 @@ def test_a_chinese_program_saved_on_windows(run, encoding, chinese):
     assert ["Obs", "地区", "CLUSTER", "CLUSNAME"] in rows
 
 
+@pytest.mark.parametrize("title", ["Größe der Städte", "Données été", "Análisis"])
+def test_a_western_program_saved_on_windows(run, title):
+    assert run(f"title '{title}';{CLASSROOM}", encoding="cp1252").out.startswith(title)
+
+
 def test_a_refusal_prints_and_writes_nothing(run):
     result = run(CLASSROOM + "proc print; where x > 1;", "--out-dir", "out")
     assert (result.status, result.out) == (2, "")

@@ -104,10 +104,11 @@ def test_merge_matches_rows_and_keeps_the_rest(sas):
         sas("data t; merge a a(drop=x); by k;", a=left)
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_plain_lists_are_read_as_the_pointer_reads_them(seed):
-    random = np.random.default_rng(seed)
-    counts = random.choice([0, 3, 4] if seed % 2 else [0, 1, 3, 4], 6)
-    lines = [" \t".join(map(str, random.integers(0, 99, count))) for count in (*counts, 3)]
-    actions = [Field("a"), Field("b"), Field("c"), Move("end")]
-    assert read_records(lines, actions, Source()) == Pointer(lines, actions, Source()).read_all()
+@pytest.mark.parametrize("source", [Source(), Source(flows=False), Source(",", quoted=True)])
+def test_plain_lists_are_read_as_the_pointer_reads_them(source):
+    random, actions = np.random.default_rng(0), [Field("a"), Field("b"), Field("c"), Move("end")]
+    for _ in range(300):
+        counts = random.choice([0, 1, 3, 4], 3, p=[0.1, 0.1, 0.4, 0.4])
+        rows = [random.choice(["1", " 2 ", "", "'x,y'"], count, p=[0.5, 0.35, 0.1, 0.05]) for count in counts]
+        lines = [(source.delimiters or " \t").join(row) for row in (*rows, "123")]
+        assert read_records(lines, actions, source) == Pointer(lines, actions, source).read_all()

@@ -33,8 +33,9 @@ def fixed(value: float, width: int, places: int) -> str:
 
 def best(value: float, width: int = 12) -> str:
     """The format BESTw.: as many decimals as fit, less the zeros at the end."""
-    whole = decimals(value, 0)
-    if whole == MISSING or value == 0:
+    if float(value).is_integer() and len(whole := str(int(value))) <= width:
+        return whole
+    if (whole := decimals(value, 0)) == MISSING:
         return whole
     text = decimals(value, max(width - len(whole) - (whole == "0" and value < 0) - 1, 0))
     text = text.rstrip("0").rstrip(".") if "." in text else text

@@ -124,6 +124,10 @@ def _global(statement: Statement, keyword: str, setting: Setting) -> Setting | N
         return None
     if keyword.startswith("option") and _CHOOSES_DATA.search(statement.rest):
         raise InputError("This option chooses the data. Put it after a data set's name, as in DATA=a(OBS=10).")
+    if keyword == "ods" and re.match(r"output\s+(?!close|clear)", statement.rest, re.IGNORECASE):
+        raise InputError(
+            "ODS OUTPUT makes data sets. Use OUTTREE= or OUTSTAT=, or --report for a workbook of the tables."
+        )
     statement.note("Passed over, since it only styles output.")
     return setting
 

@@ -63,11 +63,19 @@ def read_records(lines: Sequence[str], actions: list[Field | Move], source: Sour
         lines.pop()
     *fields, last = actions
     plain_list = all(isinstance(field, Field) and field.style == "list" for field in fields)
-    if plain_list and last == Move("end") and source == Source():
-        rows = [cells for line in lines if (cells := line.split())]
-        if rows and min(map(len, rows)) >= len(fields):
-            return list(zip(*rows, strict=False))[: len(fields)]
+    rows = _split(lines, source) if plain_list and last == Move("end") else None
+    if rows and min(map(len, rows)) >= len(fields):
+        return [tuple([row[place].strip() for row in rows]) for place in range(len(fields))]
     return Pointer(lines, actions, source).read_all()
+
+
+def _split(lines: list[str], source: Source) -> list[list[str]] | None:
+    """Each line's values, where a plain split finds them as the pointer would."""
+    if not source.delimiters:
+        return [cells for line in lines if (cells := line.split()) or not source.flows]
+    if source.quoted and len(source.delimiters) == 1 and all(map(str.strip, lines)):
+        return None if re.search("[\"']", "".join(lines)) else [line.split(source.delimiters) for line in lines]
+    return None
 
 
 class Pointer:

@@ -81,6 +81,8 @@ def _analyse(step: Step, session: Session, data: DataSet) -> Outcome:
         _check_not_a_matrix(step, data, columns)
         options |= {"standardize": "std"} if "standard" in step.options else {}
         if gaps := int(rows[columns].isna().any(axis=1).sum()):
+            if gaps == len(rows):
+                raise InputError("Every observation has a missing value in one of the variables. Name fewer in VAR.")
             step.statement.note(f"Left out for missing values: {counted(gaps, 'observation')}.")
         if gaps or "by" in step.lists:
             code.append(f"rows = {call(f'{source}.dropna', subset=columns)}")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from kinfold.core.arrays import Ints
 from kinfold.core.errors import InputError, check_at_most_one
 from kinfold.rows.stored import StoredTree, read_outtree
 from kinfold.sas.datasets import DataSet
@@ -97,7 +98,11 @@ def _height(step: Step, data: DataSet) -> str | None:
 
 def _figure(stored: StoredTree, options: dict[str, Any], data: DataSet, name: str, axis: str) -> Dendrogram:
     leaves = stored.rows[: stored.tree.n_leaves]
-    names = data.as_text(name).fillna(data.as_text(str(stored.name))).array.take(leaves)
+
+    def names(drawn: Ints) -> list[str]:
+        rows = data.changed(data.frame.iloc[leaves[drawn]], "")
+        return rows.as_text(name).fillna(rows.as_text(str(stored.name))).tolist()
+
     own, dock, n_merges = stored.heights[leaves], options.get("dock", 0), None
     if options.keys() & {"nclusters", "level"}:
         n_merges = stored.merges_at(options.get("nclusters"), options.get("level"), dock)
