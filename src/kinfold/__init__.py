@@ -13,13 +13,17 @@ if TYPE_CHECKING:
     from kinfold.data.moments import Moments as Moments
     from kinfold.data.origin import checksum as checksum
     from kinfold.data.read import read as read
+    from kinfold.fuzzy.centres import FuzzyModel as FuzzyModel
     from kinfold.fuzzy.closure import closure as closure
     from kinfold.fuzzy.cmeans import cmeans as cmeans
     from kinfold.fuzzy.levels import Closure as Closure
     from kinfold.fuzzy.partition import FuzzyPartition as FuzzyPartition
+    from kinfold.models import GroupModels as GroupModels
+    from kinfold.models import load as load
     from kinfold.rows.cluster import cluster as cluster
     from kinfold.rows.cut import RowCut as RowCut
     from kinfold.rows.linkage import linkage as linkage
+    from kinfold.rows.model import RowModel as RowModel
     from kinfold.rows.stored import read_outtree as read_outtree
     from kinfold.rows.transform import distance as distance
     from kinfold.rows.transform import standardize as standardize
@@ -27,6 +31,7 @@ if TYPE_CHECKING:
     from kinfold.show.progress import show_progress as show_progress
     from kinfold.variables.agglomerate import agglomerate as agglomerate
     from kinfold.variables.cut import VariableCut as VariableCut
+    from kinfold.variables.model import VariableModel as VariableModel
     from kinfold.variables.splits import VariableSplits as VariableSplits
     from kinfold.variables.stability import stability as stability
     from kinfold.variables.tree import VariableTree as VariableTree
@@ -42,6 +47,11 @@ _HOMES = {
     "FuzzyPartition": "fuzzy.partition",
     "closure": "fuzzy.closure",
     "cmeans": "fuzzy.cmeans",
+    "FuzzyModel": "fuzzy.centres",
+    "GroupModels": "models",
+    "RowModel": "rows.model",
+    "VariableModel": "variables.model",
+    "load": "models",
     "RowCut": "rows.cut",
     "RowTree": "rows.tree",
     "checksum": "data.origin",

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from kinfold.cli import fuzzy, rows, sas, variables
+from kinfold.cli import fuzzy, rows, sas, score, variables
 from kinfold.cli.options import TYPED
 from kinfold.core.errors import InputError
 from kinfold.core.phrases import spelled_by
@@ -27,6 +27,7 @@ app.command(rows.cluster)
 app.command(fuzzy.closure)
 app.command(fuzzy.cmeans)
 app.command(sas.run)
+app.command(score.score)
 
 # Options whose flag is not just their own name.
 _FLAGS = {

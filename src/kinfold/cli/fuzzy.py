@@ -46,14 +46,20 @@ def closure(
 
     rows = rows or Rows()
     if matrix:
-        check_unused("a similarity matrix", similarity=similarity not in ("euclidean", "precomputed"))
+        check_unused(
+            "a similarity matrix",
+            save=output and output.save,
+            similarity=similarity not in ("euclidean", "precomputed"),
+        )
     options: dict[str, Any] = {"similarity": "precomputed" if matrix else similarity, "constant": constant}
 
     def analyse(job: "Job") -> "Outcome":
         fit = kf.closure(named_rows(job), **options, **rows.options(job))
         cut = fit.cut(clusters, level=level, dock=dock)
         working = fit.step_sections() if steps else []
-        return Outcome([*working, *cut.sections()], lambda: cut.labels.to_frame().set_axis(job.frame.index))
+        return Outcome(
+            [*working, *cut.sections()], lambda: cut.labels.to_frame().set_axis(job.frame.index), model=cut.model
+        )
 
     run(file, source or Input(), reading or Reading(), output or Output(), analyse, text=rows.id)
 
@@ -94,7 +100,7 @@ def cmeans(
     def analyse(job: "Job") -> "Outcome":
         n_clusters = counts[0] if len(counts) == 1 else counts or None
         fit = kf.cmeans(named_rows(job), n_clusters, seed=seed, **options, **rows.options(job))
-        return Outcome(fit.sections(), lambda: fit.model.scores(job.frame))
+        return Outcome(fit.sections(), lambda: fit.model.scores(job.frame), model=lambda: fit.model)
 
     run(file, source or Input(), reading or Reading(), output or Output(), analyse, text=rows.id)
 

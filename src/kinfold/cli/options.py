@@ -67,6 +67,8 @@ class Output:
     """A plotted tree is horizontal, the default, or vertical."""
     leaves: int | None = None
     """The most leaves of a tree to plot. A larger tree shows its top."""
+    save: Path | None = None
+    """Write the model, as JSON, for `kinfold score`."""
     json: bool = False
     """Print every table as JSON."""
     all: bool = False

@@ -91,7 +91,9 @@ def cluster(
 
     rows = rows or Rows()
     if matrix:
-        check_unused("a distance matrix", metric=metric not in ("euclidean", "precomputed"))
+        check_unused(
+            "a distance matrix", save=output and output.save, metric=metric not in ("euclidean", "precomputed")
+        )
     options: dict[str, Any] = {"metric": "precomputed" if matrix else metric, "p": p, "square": square, "beta": beta}
     options |= {"normalize": normalize, "freq": freq, "rms_std": rms_std, **asdict(density or Density())}
 
@@ -99,7 +101,9 @@ def cluster(
         tree = kf.cluster(named_rows(job), method, **options, **rows.options(job))
         cut = tree.cut(clusters, height=height, dock=dock)
         working = tree.step_sections() if steps else []
-        return Outcome([*working, *cut.sections()], lambda: cut.labels.to_frame().set_axis(job.frame.index))
+        return Outcome(
+            [*working, *cut.sections()], lambda: cut.labels.to_frame().set_axis(job.frame.index), model=cut.model
+        )
 
     run(file, source or Input(), reading or Reading(), output or Output(), analyse, text=rows.id)
 

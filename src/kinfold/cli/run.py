@@ -26,6 +26,7 @@ from kinfold.data.files import TableFile
 from kinfold.data.frames import check_present
 from kinfold.data.groups import Key, rows_by_group, split
 from kinfold.data.identifiers import Clues, identifiers, suspects
+from kinfold.data.model_file import Model, check_model_path
 from kinfold.data.parts import ByRow, FileParts, Parts, as_parts
 from kinfold.data.read import open_file
 from kinfold.data.write import TABLES, write_beside
@@ -51,6 +52,8 @@ class Outcome(NamedTuple):
     kept: Mapping[str, bool] = MappingProxyType({})
     #: In place of `added`: the columns to add to any block of the job's rows.
     score: ByRow | None = None
+    #: What --save writes.
+    model: Callable[[], Model] | None = None
 
 
 class Analysed(NamedTuple):
@@ -66,6 +69,10 @@ def split_names(names: Iterable[str] | None, known: Iterable[Hashable] = ()) -> 
     """`a,b` is two names, unless a column is called just that."""
     whole = set(known)
     return [part.strip() for name in names or () for part in ([name] if name in whole else name.split(",")) if part]
+
+
+def inputs_of(path: Path) -> list[Path]:
+    return [Path("/dev/stdin") if path == STANDARD_INPUT else path]
 
 
 def open_input(path: Path, reading: Reading) -> TableFile:
@@ -89,7 +96,11 @@ def run(
         whole: What needs every row at once. None if `analyse` can take a large file in blocks.
     """
     if output.out:
-        check_output(output.out, TABLES, [Path("/dev/stdin") if path == STANDARD_INPUT else path])
+        check_output(output.out, TABLES, inputs_of(path))
+    if output.save:
+        check_model_path(output.save, inputs_of(path))
+        if output.save.resolve() in [other.resolve() for other in (output.out, output.report, output.plot) if other]:
+            raise InputError(f"--save and another option both name {quote(output.save.name)}. Give each its own file.")
     origin = prepare_reports(path, output)
     with show_progress(), threaded(source.threads):
         file, verbatim = open_input(path, reading), [text] if text else []
@@ -97,6 +108,8 @@ def run(
         job = Job(frame, split_names(source.columns, frame) or None, split_names(source.exclude, frame))
         by = split_names(source.by, frame)
         found = list(_by_group(job, by, analyse)) if by else [Analysed((), {}, None, analyse(job))]
+        if output.save:
+            _model(by, found).save(output.save)
         write_reports({_heading(group.values): group.outcome.sections for group in found}, origin, output)
         if output.out:
             votes = [vote for group in found for vote in group.outcome.kept.items()]
@@ -150,6 +163,13 @@ def _additions(job: Job, by: list[str], found: list[Analysed]) -> ByRow:
         return pd.concat([nothing, *each]).reindex(block.index)
 
     return scores
+
+
+def _model(by: list[str], found: list[Analysed]) -> Model:
+    from kinfold.models import GroupModels
+
+    models = {group.key: group.outcome.model() for group in found if group.outcome.model}
+    return GroupModels(by, models) if by else models[()]
 
 
 def _heading(group: dict[str, Any]) -> str:

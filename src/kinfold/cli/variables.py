@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -194,10 +195,11 @@ def _run(file: Path, method: _Method, flags: Variables, source: Input, reading: 
                 data, getattr(kf, method.name), n_resamples=n_resamples, **options | {"seed": flags.seed}
             )
         sections = cut.sections(stability=indices, **choice)
+        model = partial(cut.model, **choice)
         if flags.write == "representatives":
             votes = dict.fromkeys(cut.labels.index, False) | dict.fromkeys(cut.representatives(**choice), True)
-            return Outcome(sections, kept=votes, score=lambda block: block[[]])
-        return Outcome(sections, score=cut.transform)
+            return Outcome(sections, kept=votes, score=lambda block: block[[]], model=model)
+        return Outcome(sections, score=cut.transform, model=model)
 
     needs = {
         "A matrix": flags.matrix,

@@ -5,11 +5,12 @@ No q is over 1, so nothing overflows however near m is to 1; and u^m = t·q / (�
 """
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from kinfold.core.arrays import Floats, as_floats, spans
+from kinfold.core.arrays import Floats, Ints, as_floats
 from kinfold.core.compile import bare_kernel, inline
 from kinfold.core.errors import InputError
 from kinfold.core.phrases import counted, option
@@ -41,10 +42,9 @@ class Cloud(NamedTuple):
     def pieces(self, n_centres: int) -> list[tuple[int, int]]:
         """Ranges of blocks: each about a millisecond's work."""
         longest = 2**23 // (WIDTH * (n_centres + 2) * (self.blocks.shape[1] + 8))
-        return [(piece.start, piece.stop) for piece in spans(len(self.blocks), max(longest, _TILE // WIDTH))]
-
-    def points(self, rows: np.ndarray) -> Floats:
-        return as_floats(self.blocks[rows // WIDTH, :, rows % WIDTH])
+        count = -(-len(self.blocks) // max(longest, _TILE // WIDTH))
+        count += count % 2 * (count > 1)  # an odd piece would leave one of two threads idle
+        return list(pairwise(len(self.blocks) * piece // max(count, 1) for piece in range(count + 1)))
 
 
 class Solution(NamedTuple):
@@ -81,17 +81,18 @@ def spread_start(cloud: Cloud, n_centres: int, random: np.random.Generator) -> F
     A centre that starts on a row tends to stay there: that row weighs 1, and every other about c^−m.
     """
     nearest, seeds = np.full(len(cloud.weights), np.inf), np.empty((n_centres, len(cloud.origin)))
-    chances = cloud.weights
+    weights = cloud.weights.reshape(-1, WIDTH)
+    chances, n_trials = weights.sum(axis=1), 2 + int(math.log(n_centres))
     for count in range(n_centres):
-        odds = np.cumsum(chances)
-        if odds[-1] == 0:
+        if not chances.any():
             raise InputError(
                 f"{option('n_clusters')} is {n_centres:,}, but the table has only {counted(count, 'distinct row')}."
             )
-        trials = cloud.points(odds.searchsorted((1 - random.random(2 + int(math.log(n_centres)))) * odds[-1]))
-        seeds[count] = trials[_costs_with(cloud, trials, nearest, keep=False).argmin() if count else 0]
-        _costs_with(cloud, seeds[count : count + 1], nearest, keep=True)
-        chances = nearest * cloud.weights
+        blocks = _draw(chances, random.random(n_trials if count else 1))  # first a block, then one of its rows
+        within = weights[blocks] * (nearest.reshape(-1, WIDTH)[blocks] if count else 1)
+        trials = as_floats(cloud.blocks[blocks, :, _draw(within, random.random(len(blocks)))])
+        seeds[count] = trials[_costs_with(cloud, trials, nearest, keep=False).sum(axis=0).argmin() if count else 0]
+        chances = _costs_with(cloud, seeds[count : count + 1], nearest, keep=True)[:, 0]
     return _moved(seeds, _sums(cloud, seeds, _NEARLY_HARD))
 
 
@@ -147,15 +148,20 @@ def _moved(centres: Floats, sums: _Sums) -> Floats:
     return np.divide(sums.points, sums.weights[:, None], out=centres.copy(), where=sums.weights[:, None] > 0)
 
 
+def _draw(chances: Floats, uniform: Floats) -> Ints:
+    """Places along the last axis, in proportion to their chances."""
+    odds = np.cumsum(chances, axis=-1)
+    return (odds < (1 - uniform[:, None]) * odds[..., -1:]).sum(axis=-1)
+
+
 def _costs_with(cloud: Cloud, seeds: Floats, nearest: Floats, *, keep: bool) -> Floats:
-    """The sum of squared distances to the nearest seed, if each of these in turn were added."""
-
-    def of_piece(piece: tuple[int, int]) -> Floats:
-        costs = np.zeros((len(seeds), WIDTH))
-        _approach(cloud.blocks, cloud.weights, *piece, seeds, nearest, keep, costs)
-        return costs.sum(axis=1)
-
-    return sum(parallel_map(of_piece, cloud.pieces(len(seeds))), np.zeros(len(seeds)))
+    """By block: the sum of squared distances to the nearest seed, if each of these in turn were added."""
+    costs = np.empty((len(cloud.blocks), len(seeds)))
+    parallel_do(
+        lambda piece: _approach(cloud.blocks, cloud.weights, *piece, seeds, nearest, keep, costs),
+        cloud.pieces(len(seeds)),
+    )
+    return costs
 
 
 @bare_kernel
@@ -185,7 +191,7 @@ def _approach(
     for block in range(low, high):
         for seed in range(len(seeds)):
             least = np.minimum(_squares_to(blocks, block, seeds, seed), load(nearest, block * WIDTH))
-            store(costs, seed * WIDTH, multiply_add(least, load(weights, block * WIDTH), load(costs, seed * WIDTH)))
+            costs[block, seed] = sum_of(least * load(weights, block * WIDTH))
             if keep:
                 store(nearest, block * WIDTH, least)
 

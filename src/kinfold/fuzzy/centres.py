@@ -7,22 +7,39 @@ import numpy as np
 import pandas as pd
 
 from kinfold.core.arrays import Floats, Ints, spans
+from kinfold.core.errors import check_number
 from kinfold.core.memory import require_memory
 from kinfold.core.threads import parallel_map, threaded
 from kinfold.data.frames import Data, as_frame
+from kinfold.data.model_file import Document, from_floats, to_floats
 from kinfold.data.parts import as_parts
 from kinfold.engines.cmeans import memberships
 from kinfold.rows.assigner import as_labels
+from kinfold.rows.model import SpaceModel
 from kinfold.rows.space import Space
+
+_LARGEST_M = 50  # beyond it, u^m underflows
+
+
+def check_fuzzifier(m: object) -> float:
+    return check_number("m", m, 1, _LARGEST_M, strict=True)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FuzzyModel:
+class FuzzyModel(SpaceModel):
     """All that c-means needs for new rows. It holds no training row."""
 
     space: Space
     coordinates: Floats  # of the centres, after any scaling
     m: float
+
+    @classmethod
+    def from_document(cls, document: Document) -> "FuzzyModel":
+        space = cls.space_from(document)
+        return cls(space, to_floats(document["centers"], None, len(space.names)), check_fuzzifier(document["m"]))
+
+    def document(self) -> Document:
+        return {"kind": "cmeans", **self.space_document(), "m": self.m, "centers": from_floats(self.coordinates)}
 
     @property
     def n_clusters(self) -> int:

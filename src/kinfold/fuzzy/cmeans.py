@@ -19,7 +19,7 @@ from kinfold.data.read import read_with_text
 from kinfold.engines.cmeans import Cloud, Solution, descend, root_mean_square, safe_fuzzifier, spread_start
 from kinfold.engines.linkage.choice import link_points
 from kinfold.engines.linkage.formulas import Method, Rule
-from kinfold.fuzzy.centres import FuzzyModel
+from kinfold.fuzzy.centres import FuzzyModel, check_fuzzifier
 from kinfold.fuzzy.partition import FuzzyPartition
 from kinfold.rows.names import RowNames
 from kinfold.rows.sample import Plan, Sample, take_sample
@@ -29,7 +29,6 @@ from kinfold.rows.suggest import suggestions
 
 _SAMPLED = 5000  # rows of the Ward tree that chooses the count
 _RETRIES = 6  # of the default fuzzifier, each with m − 1 halved
-_LARGEST_M = 50  # beyond it, u^m underflows
 
 
 class _CollapseError(InputError):
@@ -82,7 +81,7 @@ def cmeans(
         >>> fit.predict_memberships({"x": [3.5]}).round(2).values.tolist()
         [[0.8, 0.2]]
     """
-    m = None if m is None else check_number("m", m, 1, _LARGEST_M, strict=True)
+    m = None if m is None else check_fuzzifier(m)
     limits = check_count("n_init", n_init, 1), check_count("max_iter", max_iter, 1), check_number("tol", tol, 0)
     plan = Plan(columns, exclude, id, standardize=standardize, missing=missing, weight=weight)
 

@@ -1,5 +1,6 @@
 """The result of c-means."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -120,6 +121,10 @@ class FuzzyPartition(Result):
     def predict_memberships(self, data: Data) -> pd.DataFrame:
         """Each new row's membership of each cluster."""
         return self.model.predict_memberships(data, self.threads)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the centres, and all else that `predict` needs, for `kf.load` and `kinfold score`."""
+        self.model.save(path)
 
     @property
     def title(self) -> str:

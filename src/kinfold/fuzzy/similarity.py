@@ -104,6 +104,9 @@ CONSTANTS = {Form.LINEAR: "c", Form.RECIPROCAL: "M", Form.SCALED: "M"}
 class Likeness(Metric):
     """A similarity in a metric's place: the nearest row is the most similar. `factors` scale the columns."""
 
+    names = SIMILARITIES
+    model_kind = "closure"
+
     @classmethod
     def of(cls, name: str, sample: Sample) -> "Likeness":
         """Refuse a sample for which the similarity is not defined."""

@@ -1,5 +1,6 @@
 """A partition of the rows, cut from a tree."""
 
+import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol
@@ -16,6 +17,7 @@ from kinfold.data.frames import Data
 from kinfold.data.screen import skipped_frame
 from kinfold.rows.assigner import Assigner, as_labels
 from kinfold.rows.figures import cluster_figures
+from kinfold.rows.model import RowModel
 from kinfold.rows.profile import cluster_means, profile_of, profile_section, scale_warning
 from kinfold.rows.sample import Sample
 from kinfold.show.figures import MOST_LABELS, Dendrogram
@@ -104,6 +106,14 @@ class RowCut(Result):
         its own; see `agreement`. A row with a gap gets no cluster, unless the fit filled gaps.
         """
         return self.assigner.predict(data, self.fit.threads)
+
+    def model(self) -> RowModel:
+        """What `predict` needs, without the tree."""
+        return RowModel(self.fit.title, self.assigner)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model, for `kf.load` and `kinfold score`. If it holds training rows, a warning says so."""
+        self.model().save(path)
 
     @cached_property
     def agreement(self) -> float:

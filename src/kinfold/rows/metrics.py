@@ -1,8 +1,8 @@
 """The distances between rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -57,6 +57,9 @@ def metric_name(metric: str, p: float | None, others: tuple[str, ...] = ()) -> s
 @dataclass(frozen=True, eq=False)
 class Metric:
     """A distance, with what it learned from the training rows."""
+
+    names: ClassVar[Collection[str]] = METRICS
+    model_kind: ClassVar[str] = "rows"  # of a saved model that measures so
 
     name: str = "euclidean"
     p: float | None = None  # Minkowski's power

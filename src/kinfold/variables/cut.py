@@ -1,6 +1,7 @@
 """A partition of the variables, with one component for each cluster."""
 
-from collections.abc import Hashable
+import os
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol
@@ -26,6 +27,7 @@ from kinfold.variables.figures import (
     stability_sections,
     variance_figure,
 )
+from kinfold.variables.model import VariableModel
 from kinfold.variables.partial import Partial
 from kinfold.variables.representatives import RULES, Chooser, chooser
 from kinfold.variables.scorer import Scorer
@@ -146,6 +148,21 @@ class VariableCut(Result):
     def transform(self, data: Data) -> pd.DataFrame:
         """Each row's component scores. Columns are matched by name, and a gap counts as the training mean."""
         return self.scorer.transform(data, self.fit.threads)
+
+    def model(self, by: str = "ratio", **choice: Any) -> VariableModel:
+        """What `transform` needs, without the correlations. The options are those of `representatives`."""
+        moments = self.fit.moments
+        kept = moments.names.get_indexer_for(self.representatives(by, **choice))
+        figures = self.codes, self._own_and_next, moments.observed, kept, moments.reasons
+        return VariableModel(self.fit.title, self.scorer, *figures)
+
+    def save(self, path: str | os.PathLike[str], by: str = "ratio", **choice: Any) -> None:
+        """Write the model, for `kf.load` and `kinfold score`. The options are those of `representatives`."""
+        self.model(by, **choice).save(path)
+
+    def to_sql(self, table: str | Sequence[str], *, dialect: str | None = None, keep: Names = ()) -> str:
+        """A SELECT that gives `transform`'s scores for a `table`, after the columns in `keep`."""
+        return self.model().to_sql(table, dialect=dialect, keep=keep)
 
     @property
     def scorer(self) -> Scorer:

@@ -1,0 +1,273 @@
+"""Estimators for scikit-learn. Each is a thin wrapper: its options are those of the function that it names.
+
+Clusters are numbered from 0 here, and a row that has none is −1. A frame goes in as it is, with its gaps, text
+and identifiers; of an array, every column is used.
+"""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+try:
+    from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
+    from sklearn.feature_selection import SelectorMixin
+    from sklearn.utils import check_random_state
+    from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+except ImportError as error:
+    raise ImportError("kinfold.sklearn needs scikit-learn 1.6 or newer: pip install 'kinfold[sklearn]'") from error
+
+import kinfold as kf
+from kinfold.core.errors import check_choice, check_unused
+from kinfold.core.phrases import option
+from kinfold.data.frames import as_frame
+
+__all__ = ["ClusterComponents", "ClusterRepresentatives", "FuzzyCMeans", "HierarchicalClustering"]
+
+
+class _Estimator(BaseEstimator):
+    def _table(self, data: Any, *, fitting: bool) -> pd.DataFrame:
+        """With the training table's column names, since scikit-learn matches columns by position."""
+        if not fitting:
+            check_is_fitted(self)
+        if hasattr(data, "columns"):
+            validate_data(self, data, reset=fitting, skip_check_array=True)
+            frame = as_frame(data)
+        else:
+            least = 2 if fitting else 1
+            values = check_array(data, ensure_all_finite="allow-nan", ensure_min_samples=least, estimator=self)
+            validate_data(self, values, reset=fitting, skip_check_array=True)
+            frame = pd.DataFrame(values, copy=False).add_prefix("x")
+        if fitting:
+            self._names, self._columns = frame.columns, None if hasattr(data, "columns") else frame.columns
+        return frame.set_axis(self._names, axis=1)
+
+    def _check_input_features(self, names: Any) -> None:
+        check_is_fitted(self)
+        if names is None:
+            return
+        if not np.array_equal(names, getattr(self, "feature_names_in_", names)):
+            raise ValueError("input_features is not equal to feature_names_in_")
+        if len(names) != self.n_features_in_:
+            raise ValueError(f"input_features should have length equal to number of features ({self.n_features_in_})")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = getattr(self, "missing", None) != "error"
+        return tags
+
+
+class _OfVariables(_Estimator):
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        method: str = "agglomerate",
+        criterion: str = "correlation",
+        threshold: float | None = None,
+        proportion: float | None = None,
+        max_eigen: float | None = None,
+        correlation: str = "pearson",
+        missing: str = "pairwise",
+        threads: int | None = None,
+    ) -> None:
+        self.n_clusters, self.method, self.criterion = n_clusters, method, criterion
+        self.threshold, self.proportion, self.max_eigen = threshold, proportion, max_eigen
+        self.correlation, self.missing, self.threads = correlation, missing, threads
+
+    def _cut(self, frame: pd.DataFrame) -> "kf.VariableCut":
+        check_choice("method", self.method, ("agglomerate", "varclus"))
+        options: dict[str, Any] = {"correlation": self.correlation, "missing": self.missing, "threads": self.threads}
+        options["columns"], method = self._columns, option("method", self.method)
+        if self.method == "varclus":
+            check_unused(method, criterion=self.criterion != "correlation", threshold=self.threshold)
+            options |= {"max_clusters": self.n_clusters, "max_eigen": self.max_eigen, "proportion": self.proportion}
+            return kf.varclus(frame, **options).cut()
+        check_unused(method, max_eigen=self.max_eigen)
+        tree = kf.agglomerate(frame, criterion=self.criterion, **options)
+        return tree.cut(self.n_clusters, threshold=self.threshold, proportion=self.proportion)
+
+    def _keep(self, model: "kf.VariableModel") -> Self:
+        self.model_, self.n_clusters_ = model, model.n_clusters
+        self.labels_ = model.labels.reindex(self._names, fill_value=0).to_numpy() - 1
+        return self
+
+
+class ClusterComponents(TransformerMixin, _OfVariables):
+    """Replace the columns by their clusters' component scores, from `agglomerate` or `varclus`.
+
+    Attributes:
+        labels_: Each column's cluster, or −1 if it was set aside.
+        model_: The `VariableModel`, with `save` and `to_sql`.
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        return self._keep(self._cut(self._table(X, fitting=True)).model())
+
+    def transform(self, X: Any) -> Any:
+        table = self._table(X, fitting=False)
+        return self.model_.transform(table, self.threads).to_numpy(copy=True)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        self._check_input_features(input_features)
+        return np.array(self.model_.scorer.names, object)
+
+
+class ClusterRepresentatives(SelectorMixin, _OfVariables):
+    """Keep one column of each cluster. With `by="target"` it is the one most associated with `y`.
+
+    Attributes:
+        labels_: Each column's cluster, or −1 if it was set aside.
+        model_: The `VariableModel`.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        by: str = "ratio",
+        prefer: Any = None,
+        method: str = "agglomerate",
+        criterion: str = "correlation",
+        threshold: float | None = None,
+        proportion: float | None = None,
+        max_eigen: float | None = None,
+        correlation: str = "pearson",
+        missing: str = "pairwise",
+        threads: int | None = None,
+    ) -> None:
+        self.by, self.prefer = by, prefer
+        rules: dict[str, Any] = {"threshold": threshold, "proportion": proportion, "max_eigen": max_eigen}
+        reading: dict[str, Any] = {"correlation": correlation, "missing": missing, "threads": threads}
+        super().__init__(n_clusters, method=method, criterion=criterion, **rules, **reading)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        frame, outcome = self._table(X, fitting=True), {}
+        if self.by == "target":
+            if y is None:
+                raise kf.InputError('by="target" requires y to be passed, but the target y is None.')
+            target = "y" + "_" * max(len(str(name)) for name in frame)
+            outcome = {"data": frame.assign(**{target: np.ravel(np.asarray(y))}), "target": target}
+        return self._keep(self._cut(frame).model(self.by, prefer=self.prefer, **outcome))
+
+    def _get_support_mask(self) -> Any:
+        check_is_fitted(self)
+        return self._names.isin(self.model_.representatives())
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = self.by == "target"
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class _OfRows(ClusterMixin, _Estimator):
+    threads: int | None
+    model_: Any
+
+    def predict(self, X: Any) -> Any:
+        """The cluster of each new row."""
+        table = self._table(X, fitting=False)
+        return _from_zero(self.model_.predict(table, self.threads))
+
+
+class HierarchicalClustering(_OfRows):
+    """`cluster` and a cut: by default, at the first suggested count. Unlike scikit-learn's own, it can `predict`.
+
+    Attributes:
+        labels_: Each training row's cluster in the tree.
+        cut_: The `RowCut`, with its profile and its tree.
+        model_: The `RowModel`, with `save`.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        method: str = "ward",
+        metric: str = "euclidean",
+        p: float | None = None,
+        standardize: str | None = None,
+        height: float | None = None,
+        dock: float = 0,
+        square: bool | None = None,
+        beta: float | None = None,
+        neighbors: int | None = None,
+        radius: float | None = None,
+        missing: str = "drop",
+        threads: int | None = None,
+    ) -> None:
+        self.n_clusters, self.height, self.dock = n_clusters, height, dock
+        self.method, self.square, self.beta, self.neighbors, self.radius = method, square, beta, neighbors, radius
+        self.metric, self.p, self.standardize, self.missing, self.threads = metric, p, standardize, missing, threads
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        options, table = self.get_params(), self._table(X, fitting=True)
+        cut = {name: options.pop(name) for name in ("n_clusters", "height", "dock")}
+        self.cut_ = kf.cluster(table, columns=self._columns, **options).cut(**cut)
+        self.model_, self.n_clusters_ = self.cut_.model(), self.cut_.n_clusters
+        self.labels_ = _from_zero(self.cut_.labels)
+        return self
+
+
+class FuzzyCMeans(TransformerMixin, _OfRows):
+    """`cmeans`. `transform` and `predict_proba` give the memberships.
+
+    Attributes:
+        labels_: Each training row's cluster of largest membership.
+        cluster_centers_: In the data's units, for the columns that were used.
+        partition_: The `FuzzyPartition`, with its indices.
+        model_: The `FuzzyModel`, with `save`.
+    """
+
+    def __init__(
+        self,
+        n_clusters: Any = None,
+        *,
+        m: float | None = None,
+        standardize: str | None = None,
+        n_init: int = 10,
+        max_iter: int = 300,
+        tol: float = 1e-6,
+        random_state: Any = 0,
+        missing: str = "drop",
+        threads: int | None = None,
+    ) -> None:
+        self.n_clusters, self.m, self.standardize, self.missing = n_clusters, m, standardize, missing
+        self.n_init, self.max_iter, self.tol, self.random_state, self.threads = (
+            n_init,
+            max_iter,
+            tol,
+            random_state,
+            threads,
+        )
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        options, table = self.get_params(), self._table(X, fitting=True)
+        state = options.pop("random_state")
+        seed = state if pd.api.types.is_integer(state) else check_random_state(state).randint(2**31)
+        self.partition_ = fit = kf.cmeans(table, columns=self._columns, seed=seed, **options)
+        self.model_, self.n_clusters_, self.labels_ = fit.model, fit.n_clusters, _from_zero(fit.labels)
+        self.cluster_centers_, self.m_, self.n_iter_ = fit.centers.to_numpy(copy=True), fit.m, fit.n_iter
+        return self
+
+    def predict_proba(self, X: Any) -> Any:
+        """Each row's membership of each cluster."""
+        table = self._table(X, fitting=False)
+        return self.model_.predict_memberships(table, self.threads).to_numpy(copy=True)
+
+    def transform(self, X: Any) -> Any:
+        return self.predict_proba(X)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        self._check_input_features(input_features)
+        return np.array([f"membership_{cluster}" for cluster in range(self.n_clusters_)], object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64"]
+        return tags
+
+
+def _from_zero(labels: pd.Series) -> Any:
+    return labels.to_numpy(np.int64, na_value=0) - 1
