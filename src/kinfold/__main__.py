@@ -1,4 +1,4 @@
-from kinfold.cli import main
+from kinfold.cli import start
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(start())

@@ -3,6 +3,6 @@
 Modules here import pandas and Numba only inside functions, so that `--help` is quick.
 """
 
-from kinfold.cli.app import main
+from kinfold.cli.app import main, start
 
-__all__ = ["main"]
+__all__ = ["main", "start"]

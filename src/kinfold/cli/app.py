@@ -1,5 +1,6 @@
 """The commands, and what happens when one of them fails."""
 
+import gc
 import os
 import re
 import sys
@@ -37,6 +38,15 @@ _FLAGS = {
     "n": "--rows",
     "kind": "--plot-kind",
 }
+
+
+def start() -> int:
+    """The program. Collecting garbage among the libraries' objects would take a fifth of a small job's time."""
+    gc.set_threshold(200_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from kinfold.core.progress import note
 
@@ -63,7 +64,9 @@ class _SharedSourceCache(FunctionCache):
         self._cache_file._source_stamp = _digest_of_kernel_sources()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        compiled = super().load_overload(signature, context)
+        # Numba would first import all that it needs to compile, which takes longer than a small job.
+        rtsys.initialize(context)
+        compiled = self._load_overload(signature, context)
         if compiled is None:
             _say_that_we_compile()
         return compiled

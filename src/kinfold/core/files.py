@@ -3,11 +3,13 @@
 import os
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kinfold.core.errors import InputError
 from kinfold.core.phrases import quote
+
+_OPEN_FILES = Path("/proc/self/fd")
 
 
 def check_output(path: Path, suffixes: Iterable[str], inputs: Iterable[Path] = ()) -> None:
@@ -25,16 +27,31 @@ def check_output(path: Path, suffixes: Iterable[str], inputs: Iterable[Path] = (
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A scratch file that takes the place of `path` once it is complete."""
+    """A scratch file that takes the place of `path` once it is complete.
+
+    On Linux it has no name until then, so that even a killed run leaves nothing behind.
+    """
     path = path.resolve()
-    scratch = path.with_name(f".{uuid.uuid4().hex[:12]}.part")
+    part, nameless = path.with_name(f".{uuid.uuid4().hex[:12]}.part"), _open_nameless(path.parent)
     try:
-        yield scratch
+        yield part if nameless is None else _OPEN_FILES / str(nameless)
+        if nameless is not None:  # only given a folder's descriptor does Python follow the link
+            os.link(_OPEN_FILES / str(nameless), part, src_dir_fd=nameless)
         if path.exists():
-            scratch.chmod(path.stat().st_mode)
-        scratch.replace(path)
+            part.chmod(path.stat().st_mode)
+        part.replace(path)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else error
         raise InputError(f"Cannot write {quote(path.name)}: {cause}.") from error
     finally:
-        scratch.unlink(missing_ok=True)
+        if nameless is not None:
+            os.close(nameless)
+        with suppress(OSError):
+            part.unlink()
+
+
+def _open_nameless(folder: Path) -> int | None:
+    with suppress(AttributeError, OSError):  # another system, or a file system that has no such files
+        if _OPEN_FILES.is_dir():
+            return os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666)
+    return None
