@@ -95,6 +95,13 @@ def test_a_code_far_down_the_file_stays_as_typed(read):
     assert table.iloc[-1].tolist() == ["01234", "12345678901234567891", 0]
 
 
+@pytest.mark.parametrize("ragged", ["error", "fill"])
+def test_an_open_quote_does_not_swallow_the_rows_after_it(read, ragged):
+    with pytest.raises(kf.InputError, match="""'y,"2' never ends"""):
+        read("a,b\n" + "x,1\n" * 500 + 'y,"2\n' + "x,1\n" * 500, ragged=ragged)
+    assert read('a,b\nx,1\ny,"two\nlines"', ragged=ragged).b.tolist() == ["1", "two\nlines"]
+
+
 def test_codes_stay_as_typed(read):
     table = read("zip,id,card,x\n01234,7,12345678901234567890,1\n99999,NA,12345678901234567891,2\n")
     assert table.iloc[0].tolist() == ["01234", "7", "12345678901234567890", 1]

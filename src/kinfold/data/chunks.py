@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import IO
 
 from kinfold.core.errors import InputError
-from kinfold.core.phrases import option
+from kinfold.core.phrases import option, quote
 
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]  # left free, the detector reads short ASCII as UTF-16
 _LONGEST_LINE = 2**20
@@ -65,9 +65,18 @@ def whole_records(pieces: Iterable[bytes], separator: str | None) -> Iterator[by
             yield rest[:end]
             rest = rest[end:]
         elif len(rest) > _LONGEST_RECORD:
-            raise InputError("One of its rows never ends. Is a quote left open?")
+            raise _open_quote(rest)
+    if separator and len(rest.strip().splitlines()) > 1:  # a last record of several lines must close its quotes
+        ended = rest + b"\n"
+        if _end_of_records(ended, len(ended), re.escape(separator).encode()) < len(ended):
+            raise _open_quote(rest)
     if rest:
         yield rest
+
+
+def _open_quote(record: bytes) -> InputError:
+    start = record[:200].splitlines()[0].decode(errors="replace")
+    return InputError(f"The row that starts {quote(start)} never ends. Is a quote left open?")
 
 
 def lines_of(pieces: Iterable[bytes]) -> Iterator[str]:

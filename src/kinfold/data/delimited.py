@@ -114,15 +114,16 @@ class TextFile(TableFile):
     def _chunks(self) -> Iterator[bytes]:
         """The rows of data, in a form that pyarrow reads."""
         layout, n_rows = self.layout, block_rows(len(self.names))
-        if layout.separator == ALIGNED or layout.padded or self.ragged == "fill":
-            records = iter(split_records(islice(self._lines(), layout.skip, None), layout.separator))
-            width = len(self.names) * (self.ragged == "fill")
-            while rows := [cells + [""] * (width - len(cells)) for cells, _ in islice(records, n_rows)]:
-                yield as_text(rows, layout.separator).encode()
-            return
-        size = min(int(n_rows * self._row_bytes) // 4 * 4 + 4, 2**26)
+        size = min(int(n_rows * self._row_bytes) // 4 * 4, 2**26)  # whole characters of UTF-16
         pieces = utf8_pieces(self._open(), self.encoding, max(size, 2**12))
-        yield from whole_records(_after(self._above, pieces), layout.separator)
+        chunks = whole_records(_after(self._above, pieces), layout.separator)
+        if layout.separator != ALIGNED and not layout.padded and self.ragged != "fill":
+            yield from chunks
+            return
+        records = iter(split_records(lines_of(chunks), layout.separator))
+        width = len(self.names) * (self.ragged == "fill")
+        while rows := [cells + [""] * (width - len(cells)) for cells, _ in islice(records, n_rows)]:
+            yield as_text(rows, layout.separator).encode()
 
     def _parse(self, chunk: bytes, text: Collection[str]) -> pa.Table:
         """Less the rows of nothing but separators, which are spacing. A row of `NA`s is a row."""
