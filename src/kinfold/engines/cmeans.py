@@ -40,10 +40,11 @@ class Cloud(NamedTuple):
         return cloud
 
     def pieces(self, n_centres: int) -> list[tuple[int, int]]:
-        """Ranges of blocks: each about a millisecond's work."""
-        longest = 2**23 // (WIDTH * (n_centres + 2) * (self.blocks.shape[1] + 8))
+        """Ranges of blocks: each a millisecond or two of work."""
+        longest = 2**24 // (WIDTH * (n_centres + 2) * (self.blocks.shape[1] + 8))
         count = -(-len(self.blocks) // max(longest, _TILE // WIDTH))
-        count += count % 2 * (count > 1)  # an odd piece would leave one of two threads idle
+        if len(self.blocks) > max(longest // 4, _TILE // WIDTH):
+            count += count % 2  # an odd piece would leave one of two threads idle
         return list(pairwise(len(self.blocks) * piece // max(count, 1) for piece in range(count + 1)))
 
 
@@ -174,14 +175,15 @@ def _lay_out(points: Floats, origin: Floats, blocks: Floats, low: int, high: int
 
 
 @inline
-def _squares_to(blocks: Floats, block: int, centres: Floats, centre: int) -> Lanes:
+def _squares_to(blocks: Floats, block: int, centres: Floats, one: int, other: int) -> tuple[Lanes, Lanes]:
+    """To two centres at once, which share each load of the rows."""
     v = centres.shape[1]
-    gap = load(blocks, block * v * WIDTH) - centres[centre, 0]
-    squares = gap * gap
-    for axis in range(1, v):
-        gap = load(blocks, (block * v + axis) * WIDTH) - centres[centre, axis]
-        squares = multiply_add(gap, gap, squares)
-    return squares
+    a = b = load(blocks, block * v * WIDTH) * 0.0
+    for axis in range(v):
+        x = load(blocks, (block * v + axis) * WIDTH)
+        to_one, to_other = x - centres[one, axis], x - centres[other, axis]
+        a, b = multiply_add(to_one, to_one, a), multiply_add(to_other, to_other, b)
+    return a, b
 
 
 @bare_kernel
@@ -190,7 +192,7 @@ def _approach(
 ) -> None:
     for block in range(low, high):
         for seed in range(len(seeds)):
-            least = np.minimum(_squares_to(blocks, block, seeds, seed), load(nearest, block * WIDTH))
+            least = np.minimum(_squares_to(blocks, block, seeds, seed, seed)[0], load(nearest, block * WIDTH))
             costs[block, seed] = sum_of(least * load(weights, block * WIDTH))
             if keep:
                 store(nearest, block * WIDTH, least)
@@ -206,12 +208,13 @@ def _raised(base: Lanes, exponent: float) -> Lanes:
 @inline
 def _grade(blocks: Floats, block: int, centres: Floats, m: float, scratch: Floats) -> tuple[Lanes, Lanes]:
     """Leave a block's q in `scratch[0]` and its t in `scratch[1]`. Return the least d, and Σt."""
-    k, least = len(centres), _squares_to(blocks, block, centres, 0)
-    store(scratch, 0, least)
-    for centre in range(1, k):
-        squares = _squares_to(blocks, block, centres, centre)
-        store(scratch, centre * WIDTH, squares)
-        least = np.minimum(least, squares)
+    k, least = len(centres), load(blocks, 0) * 0.0 + np.inf
+    for centre in range(0, k, 2):
+        other = min(centre + 1, k - 1)
+        a, b = _squares_to(blocks, block, centres, centre, other)
+        store(scratch, centre * WIDTH, a)
+        store(scratch, other * WIDTH, b)
+        least = np.minimum(least, np.minimum(a, b))
     total, exponent = least * 0.0, 1 / (m - 1)
     for centre in range(k):
         ratio = np.minimum(least / load(scratch, centre * WIDTH), 1.0)  # also 1 for 0 / 0: a row on a centre

@@ -162,7 +162,7 @@ class _Search:
         source = "Ward's tree" + f" of {len(rows):,} of the rows" * (len(rows) < self.sample.n_rows)
         if not found:
             return [2], f"The data show no clusters in {source}, so these 2 only divide one cloud."
-        return [one.n_clusters for one in found[:3]], f"{source} suggests {found[0].reason}"
+        return [one.n_clusters for one in found[:3]], f"In {source}, {found[0].reason}"
 
     def place(self, initial: Data) -> Floats:
         """Given centres, from the cloud's origin. Unnamed columns are taken in order."""
