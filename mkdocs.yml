@@ -1,0 +1,34 @@
+site_name: kinfold
+site_description: Cluster a table's variables or rows.
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.sections]
+validation:
+  omitted_files: warn
+  anchors: warn
+markdown_extensions:
+  - tables
+  - pymdownx.superfences
+  - toc: {permalink: true}
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            show_bases: false
+            heading_level: 3
+            inherited_members: true
+            members_order: source
+            docstring_options: {warn_missing_types: false}
+nav:
+  - index.md
+  - Methods: [agglomerate.md, varclus.md, stability.md, cluster.md, fuzzy.md]
+  - Data: [data.md, distances.md, files.md, large.md]
+  - Coming from elsewhere: [sas.md, from-python.md, zh.md]
+  - Reference: [api.md]
