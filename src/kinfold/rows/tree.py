@@ -227,9 +227,10 @@ class RowTree(Result):
     def tree_figures(self, cut: RowCut) -> list[Section]:
         caption = "Rows and clusters join from the nearest to the furthest. Colours and numbers are the clusters."
         figures = [tree_section(self.n_rows, lambda: self._dendrogram(cut), caption)]
-        if self.tree.n_merges > 1:
+        if self.tree.n_merges > 2:
             caption = "A good count has a peak in the CCC and in pseudo F, and a low pseudo t² just after a high one."
             caption = caption if self._has_squares else "A good count lies just to the right of a steep step."
+            caption += " Here each outlier that was set apart counts as a cluster." * bool(cut.dock)
             figures.append(figure_section("counts", "Choosing a count", caption, lambda: self._curves(cut)))
         return figures
 

@@ -29,7 +29,6 @@ class Branch(NamedTuple):
 class Layout(NamedTuple):
     tips: list[Branch]
     forks: list[Branch]  # children before their parents
-    roots: list[Branch]
     base: float
     top: float  # the height that is furthest from the base
     #: A height that parts the merges made from those not made. Ties and reversals can leave none.
@@ -39,14 +38,9 @@ class Layout(NamedTuple):
 
 def lay_out(figure: Dendrogram) -> Layout:
     tree, n = figure.tree, figure.tree.n_leaves
-    heights, base, top = _finite_heights(figure)
+    heights, base = _finite_heights(figure)
     clusters = _clusters(figure)
-    is_root = np.ones(n + tree.n_merges, bool)
-    is_root[tree.children] = False
-    roots = np.flatnonzero(is_root)
-    most = _most_tips(figure)
-    drawn = roots if n <= most else roots[np.argsort(-tree.sizes[roots], kind="stable")[: max(most // 2, 1)]]
-    tips, forks = _open_from_the_top(figure, drawn, most)
+    tips, forks = _top_of(figure, clusters)
 
     starts, order = tree.starts(), tree.leaf_order()
     tips.sort(key=starts.__getitem__)
@@ -56,18 +50,20 @@ def lay_out(figure: Dendrogram) -> Layout:
     for place, node in enumerate(tips):
         leaves = order[starts[node] : starts[node] + tree.sizes[node]]
         branches[node] = _tip(figure, leaves, clusters, is_marked, place, base if node < n else heights[node - n])
-    for node in forks:
-        left, right = (branches[child] for child in tree.children[node - n].tolist())
+    for node in sorted(forks):
+        left, right = (branches[child] for child in forks[node])
         made = figure.n_merges is None or node - n < figure.n_merges
         cluster = left.cluster if made and left.cluster == right.cluster else MIXED
         branches[node] = Branch((left.place + right.place) / 2, heights[node - n], cluster, (left, right))
 
     remark = "" if len(tips) == n else f"The top of a tree of {counted(n, figure.noun)}."
-    if hidden := len(roots) - len(drawn):
-        rest = counted(n - int(tree.sizes[drawn].sum()), figure.noun)
-        remark += f" Not drawn: {rest} in {counted(hidden, 'smaller tree')}."
-    parts = ([branches[node] for node in nodes] for nodes in (tips, forks, drawn.tolist()))
-    return Layout(next(parts), next(parts), next(parts), base, top, _cut_height(figure, heights, base), remark)
+    if hidden := n - int(tree.sizes[tips].sum()):
+        remark += f" Not drawn: {counted(hidden, figure.noun)} on small branches."
+    cut, sign = _cut_height(figure, heights, base), -1 if figure.falling else 1
+    top = sign * max(sign * (base if cut is None else cut), *(sign * branch.height for branch in branches.values()))
+    if top == base:
+        top = base * 2.0**sign if figure.scale == "log" else base + sign
+    return Layout([branches[node] for node in tips], [branches[node] for node in sorted(forks)], base, top, cut, remark)
 
 
 def stretched(figure: Dendrogram, heights: Floats | float) -> Floats:
@@ -78,7 +74,14 @@ def stretched(figure: Dendrogram, heights: Floats | float) -> Floats:
     return np.log(values) if figure.scale == "log" else values
 
 
-def _finite_heights(figure: Dendrogram) -> tuple[Floats, float, float]:
+def unstretched(figure: Dendrogram, places: Floats | float) -> Floats:
+    values = np.asarray(places, float)
+    if figure.scale == "sqrt":
+        return values * np.abs(values)
+    return np.exp(values) if figure.scale == "log" else values
+
+
+def _finite_heights(figure: Dendrogram) -> tuple[Floats, float]:
     """A height that the axis cannot hold, such as the density of copies, is drawn at its end."""
     heights = np.asarray(figure.heights, float)
     usable = heights[np.isfinite(heights) & (heights > 0 if figure.scale == "log" else True)]
@@ -89,9 +92,7 @@ def _finite_heights(figure: Dendrogram) -> tuple[Floats, float, float]:
         base = high * 1.5 if figure.falling else low / 1.5
     else:
         base = high + 0.05 * (high - low or 1) if figure.falling else low - 0.05 * (high - low or 1)
-    heights = np.clip(np.nan_to_num(heights, nan=base), min(low, base), max(high, base))
-    top = low if figure.falling else high
-    return heights, base, top if top != base else base + (-1 if figure.falling else 1)
+    return np.clip(np.nan_to_num(heights, nan=base), min(low, base), max(high, base)), base
 
 
 def _clusters(figure: Dendrogram) -> Ints:
@@ -102,23 +103,37 @@ def _clusters(figure: Dendrogram) -> Ints:
     return number_by_first(figure.tree.tops(figure.n_merges)) + 1
 
 
-def _most_tips(figure: Dendrogram) -> int:
+def _most_tips(figure: Dendrogram, clusters: Ints) -> int:
     if figure.leaves is not None:
         return check_count("leaves", figure.leaves, 2, 2000)
-    n, count = figure.tree.n_leaves, figure.tree.n_leaves - (figure.n_merges or 0)
-    if n <= MOST_LABELS:
-        return n
-    return max(_TOP, count) if count <= MOST_LABELS else _TOP
+    if figure.tree.n_leaves <= MOST_LABELS:
+        return figure.tree.n_leaves
+    return max(_TOP, int(clusters.max())) if clusters.max() <= MOST_LABELS else _TOP
 
 
-def _open_from_the_top(figure: Dendrogram, roots: Ints, most: int) -> tuple[list[int], list[int]]:
-    """Undo the latest merges until there are `most` tips."""
-    n, latest, forks = figure.tree.n_leaves, sorted((-roots).tolist()), []
-    while len(latest) < most and -latest[0] >= n:
-        forks.append(-heapq.heappop(latest))
-        for child in figure.tree.children[forks[-1] - n].tolist():
-            heapq.heappush(latest, -child)
-    return [-node for node in latest], forks[::-1]
+def _top_of(figure: Dendrogram, clusters: Ints) -> tuple[list[int], dict[int, list[int]]]:
+    """The tips and the forks that are left when the latest merges are undone.
+
+    Outliers join last, and would fill the top of a large tree. So there, leaves with no cluster are left out.
+    """
+    tree, n, most = figure.tree, figure.tree.n_leaves, _most_tips(figure, clusters)
+    weights = tree.sizes if n <= most or clusters.all() or not clusters.any() else tree.totals(clusters > 0)
+
+    def past_outliers(node: int) -> int:
+        while node >= n and not weights[pair := tree.children[node - n]].all():
+            node = int(pair[weights[pair].argmax()])
+        return node
+
+    is_root = weights > 0
+    is_root[tree.children] = False
+    roots = np.flatnonzero(is_root)
+    largest = roots[np.argsort(-weights[roots], kind="stable")[:most]]
+    latest, forks = sorted(-past_outliers(root) for root in largest.tolist()), {}
+    while len(latest) < most and (node := -latest[0]) >= n:
+        forks[node] = left, right = [past_outliers(child) for child in tree.children[node - n].tolist()]
+        heapq.heapreplace(latest, -left)
+        heapq.heappush(latest, -right)
+    return [-node for node in latest], forks
 
 
 def _tip(figure: Dendrogram, leaves: Ints, clusters: Ints, is_marked: np.ndarray, place: int, height: float) -> Branch:
@@ -140,4 +155,8 @@ def _cut_height(figure: Dendrogram, heights: Floats, base: float) -> float | Non
     sign = -1 if figure.falling else 1
     made = sign * (sign * heights[: figure.n_merges]).max(initial=sign * base)
     waiting = sign * (sign * heights[figure.n_merges :]).min()
-    return float(made + waiting) / 2 if sign * made < sign * waiting else None
+    return (
+        float(unstretched(figure, stretched(figure, np.array([made, waiting])).mean()))
+        if sign * made < sign * waiting
+        else None
+    )

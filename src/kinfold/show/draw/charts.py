@@ -14,7 +14,7 @@ from kinfold.show.draw.style import COLOURS, INK, Drawing, colour_of, inches_of,
 from kinfold.show.figures import Curves, Heatmap, Scatter
 
 _MARKERS = "os^Dv"  # five of them against eight colours give forty pairs
-_MOST_NUMBERED = 40
+_STYLES, _MOST_NUMBERED = 40, 20
 
 
 def curves(figure: Curves) -> Drawing:
@@ -86,8 +86,14 @@ def _name_cells(figure: Heatmap, ax: Any) -> None:
     if figure.cells is not None:
         for (row, column), value in np.ndenumerate(figure.cells):
             ink = "white" if abs(figure.values[row, column]) > 0.6 * figure.limits[1] else "black"
-            text = cell_text(value, "z.2f" if len(figure.blocks) else ".3g")
+            text = cell_text(value, _three_digits(figure.cells[row]))
             ax.text(column, row, text, ha="center", va="center", fontsize=min(size, 8), color=ink)
+
+
+def _three_digits(values: Any) -> str:
+    """A format that gives a row's largest value three digits, and the others as many decimals."""
+    largest = np.abs(np.nan_to_num(values)).max()
+    return f"z.{max(2 - int(np.floor(np.log10(largest) + 1e-9)), 0)}f" if 1e-3 <= largest < 1e7 else ".2g"
 
 
 def scatter(figure: Scatter) -> Drawing:
@@ -98,14 +104,15 @@ def _paint_scatter(figure: Scatter, ax: Any) -> None:
     """The points are pixels, so that the file stays small and lists no row's coordinates."""
     count, clusters = len(figure.points), np.unique(figure.clusters).tolist()
     area, opacity = (np.interp(np.log10(count), (1, 2.3, 4.3), ends) for ends in ((50, 22, 3), (1, 0.85, 0.5)))
-    few, keys = len(clusters) <= _MOST_NUMBERED, []
-    styles = figure.clusters if few else np.where(figure.clusters > 0, 1 + (figure.clusters - 1) % _MOST_NUMBERED, 0)
+    few, keys = len(clusters) <= _STYLES, []
+    styles = figure.clusters if few else np.where(figure.clusters > 0, 1 + (figure.clusters - 1) % _STYLES, 0)
     for style in np.unique(styles).tolist():
         rows, marker = styles == style, _MARKERS[(style - 1) % len(_MARKERS)] if style else "x"
         colours = to_rgba_array(colour_of(style), opacity).repeat(rows.sum(), axis=0)
         if figure.strengths is not None:
             colours[:, 3] *= 0.12 + 0.88 * figure.strengths[rows]
-        ax.scatter(*figure.points[rows].T, area, colours, marker=marker, linewidths=0.8 * (not style), rasterized=True)
+        size = max(area, 16) if rows.sum() <= 30 else area  # a few specks would be lost
+        ax.scatter(*figure.points[rows].T, size, colours, marker=marker, linewidths=0.8 * (not style), rasterized=True)
         keys.append(Line2D([], [], color=colour_of(style), marker=marker, linestyle="", label=str(style or "none")))
     if few and clusters != [1]:
         ax.legend(handles=keys, title="Cluster", loc="upper left", bbox_to_anchor=(1, 1), ncols=1 + len(keys) // 21)
@@ -116,7 +123,7 @@ def _paint_scatter(figure: Scatter, ax: Any) -> None:
     if len(figure.names):
         for spot, name in _apart(figure, figure.points, list(map(clipped, figure.names))):
             ax.annotate(name, spot, (0, 6), textcoords="offset points", ha="center", fontsize=8)
-    elif few and clusters != [1] and not figure.strips:
+    elif 1 < len(clusters) <= _MOST_NUMBERED and not figure.strips:
         numbered = [cluster for cluster in clusters if cluster]
         centres = np.array([np.median(figure.points[figure.clusters == cluster], axis=0) for cluster in numbered])
         disc = {"boxstyle": "round,pad=0.2", "facecolor": "white", "alpha": 0.85, "linewidth": 0}

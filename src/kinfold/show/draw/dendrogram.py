@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.ticker import FixedLocator, FuncFormatter, NullFormatter
+from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from kinfold.show.branches import MIXED, Layout, lay_out, stretched
+from kinfold.show.branches import MIXED, Layout, lay_out, stretched, unstretched
 from kinfold.show.draw.style import COLOURS, INK, Drawing, colour_of, inches_of, label_size, length_of
 from kinfold.show.figures import Dendrogram
 
@@ -68,17 +68,20 @@ def _set_heights(figure: Dendrogram, layout: Layout, ax: Any, side: str) -> None
     start, end = stretched(figure, np.array([layout.base, layout.top]))
     end += 0.03 * (end - start)
     if figure.scale == "sqrt":
-        getattr(ax, f"set_{side}scale")("function", functions=(partial(stretched, figure), _signed_square))
+        getattr(ax, f"set_{side}scale")(
+            "function", functions=(partial(stretched, figure), partial(unstretched, figure))
+        )
         axis.set_major_locator(FixedLocator(_round_ticks(max(layout.base, abs(layout.top)))))
-        end, label = _signed_square(end), f"{label} (square-root scale)"
+        label = f"{label} (square-root scale)"
     elif figure.scale == "log":
         getattr(ax, f"set_{side}scale")("log")
-        narrow = abs(end - start) < np.log(10)
-        axis.set_minor_formatter(FuncFormatter(_number) if narrow else NullFormatter())
-        end, label = np.exp(end), f"{label} (log scale)"
+        decades = abs(end - start) / np.log(10)
+        axis.set_major_locator(MaxNLocator(4) if decades < 0.7 else LogLocator(subs=(1, 2, 5) if decades < 3 else (1,)))
+        axis.set_minor_locator(NullLocator())
+        label = f"{label} (log scale)"
     if figure.scale != "linear":
         axis.set_major_formatter(FuncFormatter(_number))
-    getattr(ax, f"set_{side}lim")(layout.base, end)
+    getattr(ax, f"set_{side}lim")(layout.base, float(unstretched(figure, end)))
     axis.set_label_text(label)
     axis.grid(True)
 
@@ -118,10 +121,6 @@ def _round_ticks(top: float) -> list[float]:
         if np.sqrt(value / abs(top)) - np.sqrt(ticks[-1] / abs(top)) > 0.11:
             ticks.append(value)
     return ticks
-
-
-def _signed_square(values: Any) -> Any:
-    return values * np.abs(values)
 
 
 def _number(value: float, _: object = None) -> str:

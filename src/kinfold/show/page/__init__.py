@@ -9,14 +9,12 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from kinfold.core.phrases import counted
 from kinfold.show.cells import numeric_columns, printable, short_view, shown_table, text_rows
 from kinfold.show.figures import Choices
 from kinfold.show.sections import Section
 
 _MOST_CELLS = 60_000  # of one table
-_FOLDED = 100  # a table with more rows starts folded, unless a short view would begin with them
-_SUMMARY_ROWS = 10
+_LONG, _FEW = 100, 10  # rows
 
 
 class _Grid(NamedTuple):
@@ -39,7 +37,7 @@ def as_summary(sections: Iterable[Section]) -> str:
     parts = []
     for section in sections:
         if section.preview > 0 and not section.is_empty and not section.figure:
-            grid = _grid(section, min(section.preview, _SUMMARY_ROWS), 60)
+            grid = _grid(section, min(section.preview, _FEW), 60)
             parts.append({"title": printable(section.title), "lines": _lines(section), "grid": grid})
     return _templates().get_template("summary.html").render(parts=parts)
 
@@ -64,11 +62,17 @@ def _part(section: Section, anchor: str) -> dict[str, Any]:
         "title": printable(section.title),
         "lines": _lines(section),
         "grid": grid,
-        "size": counted(len(grid.rows), "row") if grid else "",
-        "folded": grid is not None and len(grid.rows) > _FOLDED and section.preview <= 0,
+        "unfolded": _unfolded(section.preview, len(grid.rows) if grid else 0),
         "svg": svg,
         "slider": _slider(section.slider()) if section.slider else None,
     }
+
+
+def _unfolded(preview: int, n_rows: int) -> range:
+    """The rows that show at first. A long table of details would bury the rest, above all on paper."""
+    if preview > 0 or n_rows <= _LONG:
+        return range(n_rows)
+    return range(max(n_rows + preview, 0), n_rows) if preview else range(_FEW)
 
 
 def _lines(section: Section) -> list[str]:

@@ -4,9 +4,15 @@ const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count =
 const collator = new Intl.Collator(undefined, { numeric: true });
 const numberIn = (text) => parseFloat(text.replace("inf", "Infinity").replaceAll(",", ""));
 
+function unfold(element) {
+  const grid = element.closest(".grid");
+  grid.classList.remove("folded");
+  return grid;
+}
+
 // Empty cells go last, whichever the direction.
 function sortBy(heading) {
-  const body = heading.closest("table").tBodies[0];
+  const body = unfold(heading).querySelector("tbody");
   const sign = heading.ariaSort === "ascending" ? -1 : 1;
   const numeric = heading.classList.contains("n");
   const keyed = [...body.rows].map((row) => ({ row, text: row.cells[heading.cellIndex].textContent }));
@@ -20,7 +26,7 @@ function sortBy(heading) {
 
 // A row stays if it holds every word.
 function filter(box) {
-  const holder = box.closest("details");
+  const holder = unfold(box);
   const words = box.value.toLowerCase().split(/\s+/).filter(Boolean);
   const rows = [...holder.querySelector("tbody").rows];
   for (const row of rows) {
@@ -66,4 +72,5 @@ function wire(slider) {
 
 for (const heading of document.querySelectorAll("th")) heading.addEventListener("click", () => sortBy(heading));
 for (const box of document.querySelectorAll("input[type=search]")) box.addEventListener("input", () => filter(box));
+for (const button of document.querySelectorAll(".fold button")) button.addEventListener("click", () => unfold(button));
 document.querySelectorAll(".slider").forEach(wire);
