@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinfold.core.arrays import Floats, Ints
+from kinfold.core.arrays import Floats, Ints, as_floats
 from kinfold.core.errors import check_count
 from kinfold.core.phrases import counted
 from kinfold.core.tree import number_by_first
@@ -117,7 +117,7 @@ def _top_of(figure: Dendrogram, clusters: Ints) -> tuple[list[int], dict[int, li
     Outliers join last, and would fill the top of a large tree. So there, leaves with no cluster are left out.
     """
     tree, n, most = figure.tree, figure.tree.n_leaves, _most_tips(figure, clusters)
-    weights = tree.sizes if n <= most or clusters.all() or not clusters.any() else tree.totals(clusters > 0)
+    weights = tree.sizes if n <= most or clusters.all() or not clusters.any() else tree.totals(as_floats(clusters > 0))
 
     def past_outliers(node: int) -> int:
         while node >= n and not weights[pair := tree.children[node - n]].all():

@@ -4,10 +4,11 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import pandas as pd
 
+from kinfold.core.errors import check_unused
 from kinfold.core.files import check_output
 from kinfold.show.figures import Choices, Dendrogram, Figure
 from kinfold.show.origin import Origin
@@ -56,6 +57,8 @@ class Result:
     """Anything that can be shown. A subclass lists its sections, and every renderer works from those."""
 
     origin: Origin | None = None
+    #: The options that `sections` and `figures` take.
+    shown_with: ClassVar[tuple[str, ...]] = ()
 
     def sections(self) -> list[Section]:
         raise NotImplementedError
@@ -88,6 +91,7 @@ class Result:
         from kinfold.show.draw import plot
         from kinfold.show.outputs import PLOTS, chosen_figure
 
+        self._check(options)
         target = None if path is None else self._target(path, PLOTS)
         return plot(chosen_figure(self.figures(**options), kind, orientation=orientation, leaves=leaves), ax, target)
 
@@ -98,10 +102,14 @@ class Result:
         """
         from kinfold.show.outputs import REPORTS, answer_first, origin_section, write_report
 
+        self._check(options)
         target = self._target(path, REPORTS)
         choice = {name: ... if name in ("data", "stability") else value for name, value in options.items()}
         run = [origin_section(self.origin.then("report", choice) if choice else self.origin)] if self.origin else []
         write_report([*answer_first(self.sections(**options)), *run], target)
+
+    def _check(self, options: dict[str, Any]) -> None:
+        check_unused("this result", **{name: True for name in options if name not in self.shown_with})
 
     def _target(self, path: str | os.PathLike[str], suffixes: tuple[str, ...]) -> Path:
         target = Path(path).expanduser()

@@ -69,6 +69,7 @@ class VariableCut(Result):
     covariance: bool = False
     centroid: bool = False
     partial: Partial | None = None
+    shown_with = ("by", "data", "target", "prefer", "stability")
 
     @property
     def n_clusters(self) -> int:

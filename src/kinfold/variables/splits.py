@@ -32,6 +32,7 @@ class VariableSplits(Result):
     covariance: bool = False
     partial: Partial | None = None
     threads: int | None = None
+    shown_with = VariableCut.shown_with
 
     @property
     def title(self) -> str:

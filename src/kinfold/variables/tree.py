@@ -41,6 +41,7 @@ class VariableTree(Result):
     threads: int | None = None
     criterion: str = "correlation"
     has_tree = True
+    shown_with = VariableCut.shown_with
 
     @property
     def title(self) -> str:
