@@ -6,10 +6,12 @@ import re
 import sys
 from importlib.metadata import version
 
-from benchmarks import files, fuzzy, rows, sas, startup, variables
+from benchmarks import files, fuzzy, reports, rows, sas, startup, variables
 from benchmarks.measure import in_fresh_process, race
 
-CASES = {case.name: case for module in (variables, rows, fuzzy, files, sas, startup) for case in module.cases()}
+CASES = {
+    case.name: case for module in (variables, rows, fuzzy, files, sas, startup, reports) for case in module.cases()
+}
 
 
 def measure(name):

@@ -27,7 +27,7 @@ def require(present, what):
 
 
 def sheets_of(path):
-    book = CalamineWorkbook.from_path(str(path))
+    book = CalamineWorkbook.from_path(str(path), load_merged_cells=False)
     return {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
 
 

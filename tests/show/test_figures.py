@@ -13,6 +13,7 @@ from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 
 import kinfold as kf
+from examples import readme_figure
 from kinfold.show.draw import fonts
 from kinfold.show.outputs import chosen_figure
 from tests.points import blobs, scattered
@@ -183,3 +184,8 @@ for command in "agglomerate", "varclus", "cluster", "closure", "cmeans":
 assert not {"matplotlib", "jinja2"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
+
+
+def test_the_readmes_figure_draws():
+    readme_figure.draw("figure.png")
+    assert pyplot.imread("figure.png").shape == pyplot.imread(Path(__file__).parents[2] / "docs/applicants.png").shape

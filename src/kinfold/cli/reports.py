@@ -9,7 +9,8 @@ from kinfold.core.errors import InputError, check_unused
 from kinfold.core.files import check_output
 from kinfold.core.phrases import quote
 from kinfold.core.progress import note
-from kinfold.data.origin import source_of
+from kinfold.data.content import STANDARD_INPUT
+from kinfold.data.origin import Files
 from kinfold.show.figures import Figure
 from kinfold.show.origin import Origin
 from kinfold.show.outputs import (
@@ -27,27 +28,32 @@ from kinfold.show.sections import Section
 _MOST_PANELS = 36
 
 
-def prepare_reports(path: Path, output: Output) -> Origin | None:
-    """Before the input is read: refuse what cannot be written, and note the input's state for a report."""
+def check_reports(output: Output, inputs: list[Path]) -> None:
+    """Refuse, before the input is read, what cannot be written."""
     if output.plot:
-        check_output(output.plot, PLOTS, [path])
+        check_output(output.plot, PLOTS, inputs)
     else:
         check_unused(
             "a run without --plot", kind=output.plot_kind, orientation=output.orientation, leaves=output.leaves
         )
-    if not output.report:
-        return None
-    check_output(output.report, REPORTS, [path])
-    if output.out and output.out.resolve() == output.report.resolve():
-        raise InputError(f"--out and --report both name {quote(output.out.name)}. Give each a file of its own.")
-    return Origin(source_of(path), command=shlex.join(["kinfold", *TYPED.get()]))
+    if output.report:
+        check_output(output.report, REPORTS, inputs)
+        if output.out and output.out.resolve() == output.report.resolve():
+            raise InputError(f"--out and --report both name {quote(output.out.name)}. Give each a file of its own.")
 
 
-def write_reports(groups: Mapping[str, list[Section]], origin: Origin | None, output: Output) -> None:
+def command_origin(path: Path, copy: Path | None = None) -> Origin:
+    """What comes through a pipe can be summed only from the `copy` that was made of it."""
+    piped = copy is not None and (path == STANDARD_INPUT or not (path.is_file() or path.is_dir()))
+    name = "Standard input" if path == STANDARD_INPUT else str(path)
+    return Origin(Files.at(copy if copy and piped else path, name), command=shlex.join(["kinfold", *TYPED.get()]))
+
+
+def write_reports(groups: Mapping[str, list[Section]], origin: Origin, output: Output) -> None:
     """`groups` go by their headings. A run without groups has one, whose heading is empty."""
     if output.plot:
         write_plot(_figures(groups, output), output.plot)
-    if output.report and origin:
+    if output.report:
         sections = []
         for heading, found in groups.items():
             sections += [chapter(heading)] * bool(heading) + answer_first(found)

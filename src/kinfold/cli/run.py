@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.text import Text
 
 from kinfold.cli.options import Input, Output, Reading
-from kinfold.cli.reports import prepare_reports, write_reports
+from kinfold.cli.reports import check_reports, command_origin, write_reports
 from kinfold.core.arrays import Ints
 from kinfold.core.errors import InputError
 from kinfold.core.files import check_output
@@ -101,9 +101,10 @@ def run(
         check_model_path(output.save, inputs_of(path))
         if output.save.resolve() in [other.resolve() for other in (output.out, output.report, output.plot) if other]:
             raise InputError(f"--save and another option both name {quote(output.save.name)}. Give each its own file.")
-    origin = prepare_reports(path, output)
+    check_reports(output, inputs_of(path))
     with show_progress(), threaded(source.threads):
         file, verbatim = open_input(path, reading), [text] if text else []
+        origin = command_origin(path, file.content.path)
         frame = FileParts(file, verbatim) if file.large and not whole else file.read(verbatim, whole or "This")
         job = Job(frame, split_names(source.columns, frame) or None, split_names(source.exclude, frame))
         by = split_names(source.by, frame)

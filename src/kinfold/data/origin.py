@@ -63,7 +63,7 @@ def checksum(data: Data) -> str:
 
 def source_of(data: Data) -> Source:
     if isinstance(data, str | os.PathLike):
-        return _Files.at(os.fspath(data))
+        return Files.at(data, os.fspath(data))
     if isinstance(data, pd.DataFrame | pd.Series) and _COPY_ON_WRITE:
         return _Table(data.copy(deep=False))
     if isinstance(data, pa.Table | pa.RecordBatch | Moments):
@@ -103,7 +103,7 @@ class _Table:
 
 
 @dataclass(frozen=True)
-class _Files:
+class Files:
     """A file, or a folder of them, with each one's size and time when the fit began."""
 
     name: str
@@ -111,8 +111,8 @@ class _Files:
     stamps: dict[Path, tuple[int, int]]
 
     @classmethod
-    def at(cls, name: str) -> "_Files":
-        path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111  (Path's raises for an unknown user)
+    def at(cls, given: str | os.PathLike[str], name: str) -> "Files":
+        path = Path(os.path.expanduser(given)).absolute()  # noqa: PTH111  (Path's raises for an unknown user)
         return cls(name, (path,), _stamps(path))
 
     def facts(self) -> dict[str, str]:

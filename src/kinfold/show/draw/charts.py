@@ -10,7 +10,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from kinfold.show.cells import cell_text, clipped
-from kinfold.show.draw.style import COLOURS, INK, Drawing, colour_of, inches_of, label_size, length_of
+from kinfold.show.draw.style import COLOURS, FAINT, INK, Drawing, colour_of, inches_of, label_size, length_of
 from kinfold.show.figures import Curves, Heatmap, Scatter
 
 _MARKERS = "os^Dv"  # five of them against eight colours give forty pairs
@@ -40,7 +40,7 @@ def _paint_curves(figure: Curves, *axes: Any) -> None:
         )
         ax.margins(x=0.02, y=0.12)
         ax.set_ylabel(str(name))
-        ax.grid(True)
+        ax.grid(True, color=FAINT)
     axes[-1].set_xlabel(str(counts.name))
     if axes[0].get_legend_handles_labels()[0]:
         axes[0].legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)

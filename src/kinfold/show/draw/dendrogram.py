@@ -9,7 +9,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from kinfold.show.branches import MIXED, Layout, lay_out, stretched, unstretched
-from kinfold.show.draw.style import COLOURS, INK, Drawing, colour_of, inches_of, label_size, length_of
+from kinfold.show.draw.style import COLOURS, FAINT, INK, Drawing, colour_of, inches_of, label_size, length_of
 from kinfold.show.figures import Dendrogram
 
 
@@ -33,7 +33,9 @@ def _paint(figure: Dendrogram, layout: Layout, ax: Any) -> None:
 
     limbs = [(fork, child) for fork in layout.forks for child in fork.children]
     lines = [at(child[:2], (child.place, fork.height), fork[:2]) for fork, child in limbs]
-    ax.add_collection(LineCollection(lines, colors=[colours[fork.cluster] for fork, _ in limbs], linewidths=1.2))
+    ax.add_collection(
+        LineCollection(lines, colors=[colours[fork.cluster] for fork, _ in limbs], linewidths=1.2, clip_on=False)
+    )
     wedges = [tip for tip in layout.tips if tip.size > 1]
     shapes = [at(tip[:2], (tip.place - 0.38, layout.base), (tip.place + 0.38, layout.base)) for tip in wedges]
     tints = [colours[tip.cluster] for tip in wedges]
@@ -83,7 +85,9 @@ def _set_heights(figure: Dendrogram, layout: Layout, ax: Any, side: str) -> None
         axis.set_major_formatter(FuncFormatter(_number))
     getattr(ax, f"set_{side}lim")(layout.base, float(unstretched(figure, end)))
     axis.set_label_text(label)
-    axis.grid(True)
+    axis.grid(True, color=FAINT)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.set_axisbelow(True)
 
 
 def _name_tips(figure: Dendrogram, layout: Layout, ax: Any, colours: dict[int, str]) -> None:

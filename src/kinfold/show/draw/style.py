@@ -8,7 +8,7 @@ from rich.cells import cell_len
 #: Okabe and Ito's colours, less their yellow and black, and two of Paul Tol's. Colour-blind readers can tell
 #: them apart, and every cluster carries its number too.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933")
-INK, GREY = "#333333", "#999999"
+INK, GREY, FAINT = "#333333", "#999999", "#e8e8e8"
 
 STYLE: Any = {
     "font.size": 9,
@@ -23,7 +23,6 @@ STYLE: Any = {
     "axes.axisbelow": True,
     "axes.titlesize": 8,
     "axes.titlelocation": "left",
-    "grid.color": "#e8e8e8",
     "legend.frameon": False,
     "legend.fontsize": 8,
 }

@@ -45,7 +45,9 @@ def as_summary(sections: Iterable[Section]) -> str:
 @cache
 def _templates() -> Environment:
     loader = PackageLoader(__name__, ".")
-    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    found = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    found.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return found
 
 
 def _part(section: Section, anchor: str) -> dict[str, Any]:
