@@ -15,7 +15,8 @@ from kinfold.show.figures import MOST_LABELS, Choices, Curves, Heatmap
 from kinfold.show.sections import Section, figure_section
 
 _PRINTED, _PIXELS = 12, 500  # the most rows of a matrix that show their numbers, and that show at all
-_SLIDER_WORK = 6e8  # a cut takes a pass over the matrix, and a slider may visit so many cells in all
+_SLIDER_STOPS = 30, 500
+_SLIDER_WORK = 1.5e9  # a cut takes a pass over the matrix, and a slider may visit so many cells in all
 
 
 def correlation_figure(moments: Moments, codes: Ints, order: Callable[[], Ints], kept: Callable[[], Ints]) -> Section:
@@ -82,7 +83,7 @@ def stability_figure(indices: pd.Series, chosen: int) -> Section:
 
 def slider_section(names: pd.Index, counts: range, chosen: int, at: Callable[[int], tuple[Ints, float]]) -> Section:
     """`at` gives the variables kept at a count, and the share of the variance."""
-    offered = _offered(counts, chosen, max(30, int(_SLIDER_WORK / len(names) ** 2)))
+    offered = _offered(counts, chosen, int(np.clip(_SLIDER_WORK / len(names) ** 2, *_SLIDER_STOPS)))
 
     def choices() -> Choices:
         kept, proportions = {}, {}
