@@ -27,8 +27,8 @@ def require(present, what):
 
 
 def sheets_of(path):
-    book = CalamineWorkbook.from_path(str(path), load_merged_cells=False)
-    return {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    book = CalamineWorkbook.from_path(str(path))
+    return {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names}
 
 
 def text_of(path):

@@ -15,6 +15,7 @@ import pytest
 import kinfold as kf
 from kinfold.show.outputs import write_report
 from kinfold.show.sections import Section
+from kinfold.show.text import as_text
 from tests.points import blobs, scattered
 from tests.shown import NAMES, awkward, sheets_of, text_of
 
@@ -73,8 +74,17 @@ def test_the_terminal_turns_a_wide_profile_and_says_the_reason_once():
     cut = kf.cluster(blobs(0, 150, 60, k=3, apart=30)).cut()
     text = str(cut)
     assert max(len(line) for line in text.splitlines() if not line.endswith(".")) <= 120
-    assert re.search(r"column +cluster 1 +cluster 2 +cluster 3\n─+\nsize +50 +50 +50\n", text)
+    assert re.search(r"cluster +1 +2 +3\n─+\nsize +50 +50 +50\n", text)
     assert text.count(cut.reason) == 1
+
+
+def test_the_terminal_continues_a_very_wide_table_below():
+    table = pd.DataFrame(scattered(0, 2, 50), pd.Index(["a", "b"], name="row")).add_prefix("x")
+    lines = as_text([Section("table", "Wide", table=table)]).splitlines()
+    assert max(map(len, lines)) <= 120
+    assert [cell for line in lines if line.startswith("b ") for cell in line.split()[1:]] == [
+        f"{value:.4f}" for value in table.loc["b"]
+    ]
 
 
 @pytest.mark.parametrize("path", ["r.html", "r.xlsx"])
@@ -159,6 +169,13 @@ def test_every_command_plots_and_reports(kinfold, command):
     assert Path("p.png").read_bytes().startswith(b"\x89PNG")
     assert shlex.join(["kinfold", *arguments]) in text_of("r.html")
     assert kf.checksum("my table.csv") in text_of("r.html")
+
+
+def test_a_programs_report_sums_every_input(kinfold):
+    pd.DataFrame(blobs(0, 20), columns=list("xyz")).to_csv("in.csv", index=False)
+    Path("p.sas").write_text("proc cluster data=a method=ward outtree=t; run; proc tree data=t nclusters=4; run;")
+    assert kinfold("run", "p.sas", "--data", "a=in.csv", "--report", "r.html").status == 0
+    assert all(part in text_of("r.html") for part in (kf.checksum("p.sas"), kf.checksum("in.csv"), "<svg"))
 
 
 def test_groups_share_one_figure_and_one_report(kinfold):

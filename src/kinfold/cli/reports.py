@@ -1,8 +1,9 @@
 """--plot and --report, for every command."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from kinfold.cli.options import TYPED, Output
 from kinfold.core.errors import InputError, check_unused
@@ -10,7 +11,7 @@ from kinfold.core.files import check_output
 from kinfold.core.phrases import quote
 from kinfold.core.progress import note
 from kinfold.data.content import STANDARD_INPUT
-from kinfold.data.origin import Files
+from kinfold.data.origin import Files, checksum
 from kinfold.show.figures import Figure
 from kinfold.show.origin import Origin
 from kinfold.show.outputs import (
@@ -46,7 +47,23 @@ def command_origin(path: Path, copy: Path | None = None) -> Origin:
     """What comes through a pipe can be summed only from the `copy` that was made of it."""
     piped = copy is not None and (path == STANDARD_INPUT or not (path.is_file() or path.is_dir()))
     name = "Standard input" if path == STANDARD_INPUT else str(path)
-    return Origin(Files.at(copy if copy and piped else path, name), command=shlex.join(["kinfold", *TYPED.get()]))
+    return Origin(Files.at(copy if copy and piped else path, name), command=_command())
+
+
+def program_section(inputs: Iterable[Path]) -> Section:
+    """How to repeat a program, which reads any number of files."""
+    return origin_section(Origin(_Several(tuple(dict.fromkeys(inputs))), command=_command()))
+
+
+class _Several(NamedTuple):
+    files: tuple[Path, ...]
+
+    def facts(self) -> dict[str, str]:
+        return {f"SHA-256 of {path}": checksum(path) for path in self.files}
+
+
+def _command() -> str:
+    return shlex.join(["kinfold", *TYPED.get()])
 
 
 def write_reports(groups: Mapping[str, list[Section]], origin: Origin, output: Output) -> None:

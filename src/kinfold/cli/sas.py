@@ -55,7 +55,9 @@ def run(
         if out_dir:
             write_all(session, out_dir, format, inputs)
         if report:
-            write_report(listing_sections(session.blocks), report, program.name)
+            from kinfold.cli.reports import program_section
+
+            write_report([*listing_sections(session.blocks), program_section(inputs)], report, program.name)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace", encoding="utf_8" if python else None)
     sys.stdout.writelines(f"{line}\n" for line in ([session.script] if python else listing_lines(session.blocks)))

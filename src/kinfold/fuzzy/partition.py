@@ -150,7 +150,7 @@ class FuzzyPartition(Result):
         centers = self.centers.rename(columns={"size": "size (centre)", "cluster": "cluster (centre)"})
         centers.insert(0, "size", labels.value_counts().reindex(centers.index, fill_value=0).astype(np.int64))
         title = "Centres, and the rows nearest to each"
-        shown = Section("centers", title, table=centers, formats={"*": ".5g"}, turned="column")
+        shown = Section("centers", title, table=centers, formats={"*": ".5g"}, turned=True)
         indices = self.history.drop(columns=["normalized_coefficient", "n_distinct", "n_iter"])
         return [
             Section("answer", self.title, "\n".join(filter(None, lines)), facts=facts | self.validity._asdict()),

@@ -48,7 +48,7 @@ def profile_of(sample: Sample, codes: Ints, n_clusters: int) -> pd.DataFrame:
 
 def profile_section(profile: pd.DataFrame, rows: Ints, text: str = "") -> Section:
     title = "Profiles: the size and the means of each cluster"
-    return without_lone_rows(Section("profile", title, text, profile, formats={"*": ".5g"}, turned="column"), rows)
+    return without_lone_rows(Section("profile", title, text, profile, formats={"*": ".5g"}, turned=True), rows)
 
 
 def without_lone_rows(section: Section, rows: Ints) -> Section:

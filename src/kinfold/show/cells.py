@@ -60,8 +60,7 @@ def shown_table(section: Section) -> pd.DataFrame:
     assert table is not None
     if not section.turned or table.shape[1] <= max(_WIDE, len(table)):
         return flat_table(section)
-    turned = table.astype(object).T.set_axis([f"{table.index.name} {row}" for row in table.index], axis=1)
-    return turned.reset_index(names=section.turned, allow_duplicates=True)
+    return table.astype(object).T.reset_index(names=table.index.name, allow_duplicates=True)
 
 
 def short_view(table: pd.DataFrame, limit: int) -> tuple[pd.DataFrame, str]:

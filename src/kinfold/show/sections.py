@@ -31,8 +31,8 @@ class Section:
     #: The rows of a short view: so many from the top or, if negative, from the bottom. At 0 a short view
     #: leaves the section out.
     preview: int = 40
-    #: What the table's columns are, if a person may be shown a wide one on its side.
-    turned: str = ""
+    #: Whether a person may be shown a wide table on its side.
+    turned: bool = False
     #: Built only when it is drawn. The text is then its caption.
     figure: Callable[[], Figure] | None = None
     slider: Callable[[], Choices] | None = None

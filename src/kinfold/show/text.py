@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from io import StringIO
+from typing import NamedTuple
 
 import pandas as pd
 from rich import box
@@ -14,7 +15,7 @@ from kinfold.show.figures import Dendrogram
 from kinfold.show.sections import Section
 from kinfold.show.text_tree import tree_lines
 
-WIDTH = 120
+WIDTH, _WIDEST = 120, 160
 _LONGEST_LIST = 64  # characters
 
 
@@ -46,20 +47,47 @@ def print_sections(sections: Iterable[Section], console: Console, *, everything:
         console.print()
 
 
+class _Column(NamedTuple):
+    heading: Text
+    cells: list[Text]
+    numeric: bool
+    wraps: bool
+
+    @property
+    def width(self) -> int:
+        return 2 + (30 if self.wraps else max(text.cell_len for text in (self.heading, *self.cells)))
+
+
 def _print_table(console: Console, section: Section, table: pd.DataFrame, longest_list: int | None) -> None:
-    """Lists wrap, but names and figures never do: a table too wide for the window runs past its edge."""
+    """A table a little too wide for the window runs past its edge. A wider one is continued below."""
+    cells = zip(*text_rows(section, table, longest_list), strict=True)
+    first, *rest = columns = [
+        _Column(Text(printable(name)), list(map(Text, texts)), numeric, isinstance(top, list))
+        for name, texts, numeric, top in zip(table.columns, cells, numeric_columns(table), table.iloc[0], strict=True)
+    ]
+    if sum(column.width for column in columns) <= max(console.width, _WIDEST):
+        _print_columns(console, columns)
+        return
+    piece, width = [first], first.width
+    for column in rest:
+        if len(piece) > 1 and width + column.width > console.width:
+            _print_columns(console, piece)
+            console.print()
+            piece, width = [first], first.width
+        piece.append(column)
+        width += column.width
+    _print_columns(console, piece)
+
+
+def _print_columns(console: Console, columns: list[_Column]) -> None:
+    """Lists wrap, but names and figures never do."""
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    rows = [list(map(Text, cells)) for cells in text_rows(section, table, longest_list)]
-    least_width = 0
-    for place, (name, numeric) in enumerate(zip(table.columns, numeric_columns(table), strict=True)):
-        heading = Text(printable(name))
-        wraps = isinstance(table.iat[0, place], list)
-        side = "right" if numeric else "left"
-        grid.add_column(heading, justify=side, no_wrap=not wraps, overflow="fold")  # type: ignore[arg-type]
-        least_width += 2 + (30 if wraps else max(heading.cell_len, *(row[place].cell_len for row in rows)))
-    for row in rows:
+    for heading, _, numeric, wraps in columns:
+        grid.add_column(heading, justify="right" if numeric else "left", no_wrap=not wraps, overflow="fold")
+    for row in zip(*(column.cells for column in columns), strict=True):
         grid.add_row(*row)
-    for line in console.render_lines(grid, console.options.update_width(max(console.width, least_width))):
+    width = max(console.width, sum(column.width for column in columns))
+    for line in console.render_lines(grid, console.options.update_width(width)):
         text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
         text.rstrip()
         console.print(text, soft_wrap=True)
