@@ -62,7 +62,7 @@ def cases():
 
     yield case("200,000 × 10", partial(blobs, 200_000, 10), 2, 20)
     yield case("200,000 × 10", partial(blobs, 200_000, 10), 1.5)
-    yield case("50,000 × 200", partial(blobs, 50_000, 200), 1.1)
+    yield case("50,000 × 200", partial(blobs, 50_000, 200), 1.2)
     yield case("2,000 × 3", partial(blobs, 2000, 3), 2)
     for kind in "uniform", "heavy-tailed", "survey scores":
         yield case(f"{kind}, 50,000 × 3", partial(AWKWARD[kind], np.random.default_rng(0), 50_000, 3), 2)
