@@ -50,6 +50,11 @@ def inline(function: Function) -> Function:
     return numba.njit(function, no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS)
 
 
+def view(function: Function) -> Function:
+    """A bare step that returns a slice. Numba allows that only where its source is pasted into the caller's."""
+    return numba.njit(function, inline="always", **_OPTIONS)
+
+
 def _cached(compiled: Any) -> Any:
     with suppress(AttributeError, RuntimeError):  # Numba is switched off, or no folder is writable
         compiled._cache = _SharedSourceCache(compiled.py_func)

@@ -3,18 +3,34 @@
 import numpy as np
 
 from kinfold.core.arrays import EQUAL, Floats, Ints, as_floats, as_ints, groups_of
-from kinfold.core.compile import kernel
+from kinfold.core.compile import bare_kernel
 from kinfold.core.progress import task
 from kinfold.core.threads import stop_if_abandoned
 from kinfold.core.tree import MergeTree
+from kinfold.engines.block import append, clear, gather, new_block
 from kinfold.engines.eigen import leading_eigenpairs
-from kinfold.engines.lanczos import FOR_VALUE, FOR_VECTOR, gather, leading
+from kinfold.engines.lanczos import FOR_VALUE, FOR_VECTOR, interruptibly, leading, line, new_desks
+
+
+class Room:
+    """The memory in which to solve clusters of up to `size` columns, one after another."""
+
+    def __init__(self, size: int) -> None:
+        self.block, self.desks = new_block(size), new_desks(size)
+
+    def solve(self, matrix: Floats, members: Ints, vector: Floats, tolerance: float, kept: int = 0) -> float:
+        """λ₁. `vector` comes as a guess, and leaves as its eigenvector.
+
+        The first `kept` members are those of the call before, whose entries are still in place.
+        """
+        arguments = as_floats(matrix), as_ints(members), vector, self.block, self.desks[0], tolerance, kept
+        return interruptibly(lambda: _solve(*arguments), len(members), self.desks)
 
 
 def principal_weights(matrix: Floats, labels: Ints) -> Floats:
     """Each column's weight in the first principal component of its cluster."""
     weights, groups = np.empty(len(labels)), groups_of(labels)
-    room = np.empty(max(map(len, groups)) ** 2)
+    room = Room(max(map(len, groups)))
     for members in groups:
         weights[members] = principal_component(matrix, members, room)
     return weights
@@ -32,7 +48,7 @@ def centroid_totals(matrix: Floats, labels: Ints) -> Floats:
     return np.where(totals > EQUAL * np.bincount(labels, matrix.diagonal()), totals, 0.0)
 
 
-def principal_component(matrix: Floats, members: Ints, room: Floats) -> Floats:
+def principal_component(matrix: Floats, members: Ints, room: Room) -> Floats:
     """v₁ / √λ₁. As in SAS the entries have a positive sum or, if that is 0, a positive first.
 
     Where λ₁ is repeated, as in a category alone, the fixed start picks one vector whatever the rounding.
@@ -40,7 +56,7 @@ def principal_component(matrix: Floats, members: Ints, room: Floats) -> Floats:
     if len(members) == 1:
         return matrix[members, members] ** -0.5
     vector = np.zeros(len(members))
-    value = _solve(as_floats(matrix), as_ints(members), vector, room, FOR_VECTOR)
+    value = room.solve(matrix, members, vector, FOR_VECTOR)
     total = vector.sum()
     return vector * np.sign(total if abs(total) > 1e-8 else vector[(np.abs(vector) > 1e-8).argmax()]) / np.sqrt(value)
 
@@ -56,7 +72,7 @@ def second_eigenvalue(matrix: Floats, members: Ints, owners: Ints) -> float:
         return np.nan
     block = matrix[np.ix_(members, members)]
     if len(starts) < len(members):
-        weights = principal_component(matrix, members, np.empty(block.size))
+        weights = principal_component(matrix, members, Room(len(block)))
         block = np.add.reduceat(np.add.reduceat(block * weights * weights[:, None], starts), starts, axis=1)
         lengths = np.sqrt(np.where(block.diagonal() > 1e-20, block.diagonal(), np.inf))
         block = block / lengths / lengths[:, None]
@@ -67,7 +83,7 @@ def second_eigenvalue(matrix: Floats, members: Ints, owners: Ints) -> float:
 def first_eigenvalues(matrix: Floats, tree: MergeTree) -> Floats:
     """λ₁ of each merge's cluster. Its children's components are the guess, so a few products settle it."""
     p, order, starts, sizes = tree.n_leaves, tree.leaf_order(), tree.starts(), tree.sizes
-    matrix, room, vectors = as_floats(matrix), np.empty(p * p), np.ones(p)
+    matrix, room, vectors = as_floats(matrix), Room(p), np.ones(p)
     values = np.ones(p + tree.n_merges)
     with task("Finding components", float(np.square(sizes[p:]).sum())) as advance:
         for node, (left, right) in enumerate(tree.children.tolist(), p):
@@ -75,11 +91,24 @@ def first_eigenvalues(matrix: Floats, tree: MergeTree) -> Floats:
             start, middle, stop = starts[left], starts[right], starts[node] + sizes[node]
             link = matrix[order[middle], order[start:middle]] @ vectors[start:middle] * vectors[middle]
             vectors[middle:stop] *= np.copysign(np.sqrt(values[right] / values[left]), link)
-            values[node] = _solve(matrix, order[start:stop], vectors[start:stop], room, FOR_VALUE)
+            values[node] = room.solve(matrix, order[start:stop], vectors[start:stop], FOR_VALUE)
             advance(sizes[node] ** 2)
     return values[p:]
 
 
-@kernel
-def _solve(matrix: Floats, members: Ints, vector: Floats, room: Floats, tolerance: float) -> float:
-    return leading(gather(matrix, members, room), vector, vector[:0], tolerance)
+@bare_kernel
+def _solve(
+    matrix: Floats, members: Ints, vector: Floats, block: Floats, desk: Floats, tolerance: float, kept: int
+) -> float:
+    size, guess = len(members), line(desk, len(members), 0)
+    if kept == 0:
+        gather(matrix, members, block)
+    for last in range(kept or size, size):
+        append(block, members[: last + 1], matrix[members[last]])
+    clear(guess)
+    for i in range(size):
+        guess[i] = vector[i]
+    value = leading(block, size, desk, np.int64(0), tolerance)
+    for i in range(size):
+        vector[i] = guess[i]
+    return value

@@ -6,12 +6,13 @@ import numpy as np
 
 from kinfold.core.arrays import EQUAL, Bools, Floats, Ints, as_ints
 from kinfold.core.progress import task
-from kinfold.core.threads import stop_if_abandoned
+from kinfold.core.threads import parallel_do
+from kinfold.engines.clusters import Clusters, eigenvectors, move_all, new_clusters, refresh_all
 from kinfold.engines.eigen import leading_eigenpairs
 from kinfold.engines.gains import LEAST_GAIN
-from kinfold.engines.low_rank import new_low_rank, transfer
+from kinfold.engines.lanczos import interruptibly, stop_if_halted
 from kinfold.engines.quartimax import split_in_two
-from kinfold.engines.reassign import Clusters, ceiling_after_joining, compare, new_clusters, next_move, refresh
+from kinfold.engines.reassign import WORTH_A_THREAD, compare, search
 
 # A second eigenvalue under this share of the first is 0: the cluster holds copies of one variable.
 _ROUNDING = 2e-14
@@ -50,15 +51,18 @@ def divide(matrix: Floats, labels: Ints, rules: Rules, unit: float, n_rows: int 
     The matrix is in units of `unit`, so that its mean variance is 1. The rules and the levels are not.
     `n_rows` bounds its rank, where that is known.
     """
+    state = new_clusters(matrix, None if rules.centroid else n_rows, rules.max_clusters, centroid=rules.centroid)
+    return interruptibly(lambda: _divide(state, labels, rules, unit), len(matrix), state.desks)
+
+
+def _divide(state: Clusters, labels: Ints, rules: Rules, unit: float) -> list[Level]:
     count = int(labels.max()) + 1
-    low = new_low_rank(matrix, None if rules.centroid else n_rows, rules.max_clusters)
-    state = new_clusters(matrix, low, rules.max_clusters, centroid=rules.centroid)
-    _move(state, np.flatnonzero(labels >= 0), as_ints(labels[labels >= 0]))
+    move_all(state, np.flatnonzero(labels >= 0), as_ints(labels[labels >= 0]))
     allowed, levels = np.ones(rules.max_clusters, bool), []
     if (waiting := labels < 0).any():
         _update(state, count)
         compare(state, count)
-        _move(state, np.flatnonzero(waiting), state.rival[waiting])
+        move_all(state, np.flatnonzero(waiting), state.rival[waiting])
 
     with task("Splitting") as advance:
         while True:
@@ -75,20 +79,15 @@ def divide(matrix: Floats, labels: Ints, rules: Rules, unit: float, n_rows: int 
 
 
 def _update(state: Clusters, count: int, *, second: bool = False) -> None:
-    due = state.stale[:count] | ~state.exact[:count] if second and not state.centroid else state.stale[:count]
-    for cluster in due.nonzero()[0].tolist():
-        stop_if_abandoned()
-        refresh(state, cluster, second)
-
-
-def _move(state: Clusters, variables: Ints, targets: Ints) -> None:
-    homes = state.labels[variables]
-    if len(state.low.grams):
-        transfer(state.low, state.matrix, state.norms, variables, homes, -1.0)
-        transfer(state.low, state.matrix, state.norms, variables, targets, 1.0)
-    state.stale[homes[homes >= 0]] = state.stale[targets] = True
-    state.labels[variables], state.rival[variables] = targets, -1
-    state.first[variables] = state.second[variables] = 0
+    """Refresh the clusters that are due, large ones on two threads."""
+    due = (state.stale[:count] | ~state.exact[:count] if second else state.stale[:count]).nonzero()[0]
+    sizes = np.where(state.reduced[due], 0, state.sizes[due])
+    if np.count_nonzero(sizes >= WORTH_A_THREAD) > 1:
+        order = due[np.argsort(-sizes, kind="stable")]
+        parallel_do(lambda side: refresh_all(state, order[side::2].copy(), second, side), range(2))
+    elif len(due):
+        refresh_all(state, due, second, 0)
+    stop_if_halted(state.desks)
 
 
 def _split(state: Clusters, cluster: int, new: int) -> None:
@@ -98,9 +97,9 @@ def _split(state: Clusters, cluster: int, new: int) -> None:
         vectors = columns.T
     else:
         values = np.array([state.explained[cluster], state.ceiling[cluster]])
-        vectors = np.array([state.first[members], state.second[members]])
+        vectors = eigenvectors(state, cluster, members)
     leaving = members[split_in_two(values, vectors)]
-    _move(state, leaving, np.full(len(leaving), new))
+    move_all(state, leaving, np.full(len(leaving), new))
 
 
 def _reassign(state: Clusters, count: int, allowed: Bools, rules: Rules) -> bool:
@@ -133,27 +132,19 @@ def _sort(state: Clusters, count: int, allowed: Bools) -> bool:
     while not (sizes := np.bincount(np.where(moving, rivals, labels), minlength=count)).all():
         fits = np.where(labels == sizes.argmin(), state.own, -1)
         moving[(fits >= fits.max() - LEAST_GAIN).argmax()] = False
-    _move(state, np.flatnonzero(moving), rivals[moving])
+    move_all(state, np.flatnonzero(moving), rivals[moving])
     return bool(moving.any())
 
 
 def _search(state: Clusters, count: int, allowed: Bools) -> bool:
     """One pass over the variables, making each move that raises the total explained."""
     _update(state, count, second=True)
-    variable, moved = 0, False
+    variable, n_moves = search(state, count, 0, allowed, state.desks[0])
     while variable < len(state.labels):
-        stop_if_abandoned()
-        variable, target = next_move(state, count, variable, allowed)
-        if target >= 0:
-            home, ceiling = int(state.labels[variable]), ceiling_after_joining(state, target, variable)
-            _move(state, np.array([variable]), np.array([target]))
-            # Losing a member cannot raise λ₂. Gaining one can, and a bound near λ₁ would reject nothing.
-            loose = ceiling > (state.ceiling[target] + state.explained[target]) / 2
-            state.ceiling[target] = ceiling
-            refresh(state, home, False)
-            refresh(state, target, bool(loose))
-            variable, moved = variable + 1, True
-    return moved
+        _update(state, count)
+        variable, more = search(state, count, variable, allowed, state.desks[0])
+        n_moves += more
+    return n_moves > 0
 
 
 def _level(state: Clusters, count: int, rules: Rules, unit: float, converged: bool) -> Level:

@@ -3,19 +3,21 @@
 import numpy as np
 
 from kinfold.core.arrays import Floats
-from kinfold.core.compile import step
+from kinfold.core.compile import bare_step, inline
+from kinfold.engines.block import add, dot, multiply, scale
+from kinfold.engines.lanczos import line
 
 #: A move must gain more than this, and gains closer than this are tied. The mean variance is 1.
 LEAST_GAIN = 1e-10
 
 
-@step
+@inline
 def centroid_change(explained: float, size: int, covariance: float, variance: float, way: float) -> float:
     """What a variable's joining (+1) or leaving (−1) does to 1ᵀS1 / m."""
     return (size * explained + way * 2 * np.sqrt(size) * covariance + variance) / (size + way) - explained
 
 
-@step
+@inline
 def could_gain(gain: float, variance: float, bounds: tuple[float, float, float, float]) -> bool:
     """A new member makes λ₁ the root μ of μ − variance = Σ (its covariance with vᵢ)² / (μ − λᵢ).
 
@@ -23,10 +25,11 @@ def could_gain(gain: float, variance: float, bounds: tuple[float, float, float, 
     """
     top, ceiling, covariance, norm = bounds
     root, along = top + gain - LEAST_GAIN / 2, covariance * covariance
-    return root - variance <= along / (root - top) + max(norm - along, 0.0) / (root - min(ceiling, top))
+    near, far = root - top, root - min(ceiling, top)
+    return (root - variance) * near * far <= along * far + max(norm - along, 0.0) * near
 
 
-@step
+@inline
 def least_loss(top: float, ceiling: float, share: float, variance: float, norm: float) -> float:
     """A member's leaving costs the least L with share / L = Σ vᵢ² / (λ₁ − λᵢ − L), over the lesser eigenpairs.
 
@@ -42,25 +45,29 @@ def least_loss(top: float, ceiling: float, share: float, variance: float, norm: 
     return product / (half + np.sqrt(max(half * half - product, 0.0))) * (1 - 1e-6) if product > 0 else 0.0
 
 
-@step
-def resolvent_is_under(block: Floats, residual: Floats, root: float, gap: float, limit: float) -> bool:
-    """True if bᵀ(root·I − S)⁻¹b is proved to be under `limit`. `residual` comes as b, and is used up.
+@bare_step
+def resolvent_is_under(block: Floats, size: int, desk: Floats, root: float, gap: float, limit: float) -> bool:
+    """True if bᵀ(root·I − S)⁻¹b is proved to be under `limit`. b is the desk's line 0, and is used up.
 
-    b has no part along an eigenvector whose eigenvalue is within `gap` of the root. Conjugate gradients
-    add the form up from below, and what is still to come is at most ‖residual‖² / gap.
+    b has no part along an eigenvector whose eigenvalue is over root − gap. Conjugate gradients add the form
+    up from below, and Gauss and Radau's rule bounds what is still to come (Meurant and Tichý, 2013).
     """
-    direction, total, squared = residual.copy(), 0.0, np.dot(residual, residual)
-    for _ in range(12):
-        image = np.dot(block, direction)
-        stride = squared / (root * np.dot(direction, direction) - np.dot(direction, image))
+    residual, direction, image = line(desk, size, 0), line(desk, size, 1), line(desk, size, 2)
+    scale(direction, 1.0, residual)
+    total, squared, reach = 0.0, dot(residual, residual), 1 / gap
+    for _ in range(16):
+        multiply(block, size, direction, image)
+        add(image, -root, direction)
+        stride = -squared / dot(direction, image)
         total += stride * squared
         if not (stride > 0 and total < limit):
-            break
-        for i in range(len(residual)):
-            residual[i] -= stride * (root * direction[i] - image[i])
-        before, squared = squared, np.dot(residual, residual)
-        if total + squared / gap < limit * (1 - 1e-9):
+            return squared == 0
+        add(residual, stride, image)
+        before, squared = squared, dot(residual, residual)
+        spare = max(reach - stride, 0.0) + 1e-6 * reach
+        reach = spare / (gap * spare + squared / before)
+        if total + squared * reach < limit * (1 - 1e-9):
             return True
-        for i in range(len(residual)):
-            direction[i] = residual[i] + squared / before * direction[i]
+        scale(direction, squared / before, direction)
+        add(direction, 1.0, residual)
     return False

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from kinfold.core.arrays import Bools, Floats, Ints, as_floats, as_ints
-from kinfold.core.compile import kernel, step
+from kinfold.core.compile import bare_step, kernel, step
 from kinfold.core.progress import task
 from kinfold.core.threads import stop_if_abandoned
 from kinfold.core.tree import MergeTree
-from kinfold.engines.lanczos import FOR_VALUE, FOR_VECTOR, gather, leading, pick, put, top_of_two
+from kinfold.engines.block import gather, new_block, pick, put
+from kinfold.engines.lanczos import FOR_VALUE, FOR_VECTOR, leading, line, new_desks, top_of_two
 
 TIED = 1e-10
 #: A call returns to Python after about this much work, counted in the cells that it reads.
@@ -22,7 +23,8 @@ _BUDGET = 4e6
 
 class _State(NamedTuple):
     matrix: Floats
-    room: Floats
+    block: Floats
+    desk: Floats
     done: Ints  # two entries: the variables whose rows are filled, and the merges made
     by_age: Ints  # the slots in use, oldest first
     # By column.
@@ -49,7 +51,8 @@ def merge_by_homogeneity(matrix: Floats, owners: Ints) -> MergeTree:
     q, p = len(owners), int(owners[-1]) + 1
     state = _State(
         matrix=as_floats(matrix),
-        room=np.empty(q * q),
+        block=new_block(q),
+        desk=new_desks(q)[0],
         done=np.zeros(2, np.int64),
         by_age=np.arange(p),
         slots=as_ints(owners).copy(),
@@ -85,8 +88,8 @@ def _merge(state: _State, children: Ints, losses: Floats) -> None:
             a, b = by_age[older], by_age[newer]
             if not state.solved[b, a]:
                 members = _members(state, a, b)
-                guess, block = pick(state.first, members), gather(state.matrix, members, state.room)
-                state.losses[b, a] = state.top[a] + state.top[b] - leading(block, guess, guess[:0], FOR_VALUE)
+                gather(state.matrix, members, state.block)
+                state.losses[b, a] = state.top[a] + state.top[b] - _solve(state, members, np.int64(0), FOR_VALUE)
                 state.solved[b, a] = True
                 work += len(members) ** 2 + p / 8
                 continue
@@ -109,7 +112,15 @@ def _members(state: _State, slot: int, other: int) -> Ints:
     return members[:count]
 
 
-@step
+@bare_step
+def _solve(state: _State, members: Ints, known: int, tolerance: float) -> float:
+    """The first eigenvalue of the gathered block or, with one `known`, the second."""
+    pick(state.second, members, line(state.desk, len(members), 0))
+    pick(state.first, members, line(state.desk, len(members), known))
+    return leading(state.block, len(members), state.desk, known, tolerance)
+
+
+@bare_step
 def _cheapest_pair(state: _State, count: int) -> tuple[int, int]:
     """The ages of the pair with the least loss or bound."""
     by_age, least = state.by_age, state.least
@@ -127,7 +138,7 @@ def _cheapest_pair(state: _State, count: int) -> tuple[int, int]:
                 least[by_age[newer]] = lowest
 
 
-@step
+@bare_step
 def _join(state: _State, older: int, newer: int, count: int) -> None:
     """Put the union of two clusters in their place, as the newest."""
     by_age, kept = state.by_age, 0
@@ -150,22 +161,21 @@ def _enter(state: _State, age: int) -> int:
     """Find a new cluster's eigenpairs, and bound its loss with each older one. Returns its number of columns."""
     slot, slots, vectors, p = state.by_age[age], state.slots, state.first, len(state.node)
     members = _members(state, slot, slot)
-    block, first = gather(state.matrix, members, state.room), pick(vectors, members)
-    state.top[slot] = leading(block, first, first[:0], FOR_VECTOR)
-    put(vectors, members, first)
+    gather(state.matrix, members, state.block)
+    state.top[slot], found = _solve(state, members, np.int64(0), FOR_VECTOR), line(state.desk, len(members), 0)
+    put(vectors, members, found)
     if len(members) > 1:
-        second = pick(state.second, members)
-        state.ceiling[slot] = leading(block, second, first, FOR_VALUE) + FOR_VALUE
-        put(state.second, members, second)
+        state.ceiling[slot] = _solve(state, members, np.int64(1), FOR_VALUE) + FOR_VALUE
+        put(state.second, members, found)
 
     # By other cluster: sums of squares of the block between them, of that times our vector, and times theirs.
     sums, with_ours = np.zeros((5, p)), np.zeros(len(slots))
     whole, ours, theirs, link, with_theirs = sums[0], sums[1], sums[2], sums[3], sums[4]
     older = state.by_age[:age]
     for i in range(len(members)):
-        row = state.matrix[members[i]]
+        row, weight = state.matrix[members[i]], vectors[members[i]]
         for column in range(len(slots)):
-            with_ours[column] += first[i] * row[column]
+            with_ours[column] += weight * row[column]
             whole[slots[column]] += row[column] * row[column]
             with_theirs[slots[column]] += row[column] * vectors[column]
         for other in older:

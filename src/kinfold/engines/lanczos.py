@@ -1,122 +1,139 @@
 """A cluster's leading eigenpair, from inside a kernel: Lanczos's iteration, started near the answer."""
 
+from collections.abc import Callable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextvars import copy_context
+from typing import TypeVar
+
 import numpy as np
 
-from kinfold.core.arrays import Floats, Ints
-from kinfold.core.compile import step
+from kinfold.core.arrays import Floats
+from kinfold.core.compile import bare_step, inline, view
+from kinfold.core.threads import stop_if_abandoned
+from kinfold.engines.block import add, cell, clear, dot, multiply, new_room, scale, whole_strips
+from kinfold.engines.lanes import WIDTH
+
+Outcome = TypeVar("Outcome")
 
 #: Residuals, as shares of the eigenvalue. The error of a vector is about the residual, that of a value its square.
 FOR_VECTOR = 1e-11
 FOR_VALUE = 1e-7
+#: No tolerance: a few steps, whose value is only a lower bound.
+FOR_BOUND = 1.0
 
 _LONGEST = 256
+_FEW = 5
 _JITTER = 1e-3
+_HEAD = 2 * WIDTH + 5 * _LONGEST  # of a desk: the flag that halts the work, and five short lists
+_SLOW = 2000  # members, from which one solve can take long enough to hold up Ctrl-C
 
 
-@step
-def gather(matrix: Floats, members: Ints, room: Floats) -> Floats:
-    """The members' rows and columns, laid out in `room`."""
-    size = len(members)
-    block = room[: size * size].reshape(size, size)
-    for i in range(size):
-        source, target = matrix[members[i]], block[i]
-        for j in range(size):
-            target[j] = source[np.uint64(members[j])]
-    return block
+def new_desks(size: int, count: int = 1) -> Floats:
+    """For each thread, the working memory of `leading` on up to `size` members."""
+    desks = new_room(count * (_HEAD + (min(size, _LONGEST) + 4) * WIDTH * (size // WIDTH + 1))).reshape(count, -1)
+    desks[:, 0] = 0
+    return desks
 
 
-@step
-def pick(values: Floats, members: Ints) -> Floats:
-    """`values[members]`, which takes Numba far longer to compile."""
-    picked = np.empty(len(members))
-    for i in range(len(members)):
-        picked[i] = values[members[i]]
-    return picked
+def interruptibly(work: Callable[[], Outcome], size: int, desks: Floats) -> Outcome:
+    """Python hears no Ctrl-C inside a kernel. So long solves run on a thread of their own, which this one halts."""
+    if size < _SLOW:
+        return work()
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            return pool.submit(copy_context().run, work).result()
+        except BaseException:
+            desks[:, 0] = 1
+            raise
 
 
-@step
-def put(values: Floats, members: Ints, new: Floats) -> None:
-    for i in range(len(members)):
-        values[members[i]] = new[i]
+def stop_if_halted(desks: Floats) -> None:
+    """What a halted kernel leaves behind is meaningless, so this follows each call."""
+    stop_if_abandoned()
+    if desks[0, 0]:
+        raise CancelledError
 
 
-@step
+@view
+def line(desk: Floats, size: int, number: int) -> Floats:
+    """One of the padded vectors on a desk."""
+    return desk[_line_start(size, np.int64(number)) : _line_start(size, number + 1)]
+
+
+@inline
+def _line_start(size: int, number: int) -> int:
+    return _HEAD + number * whole_strips(size)
+
+
+@inline
 def top_of_two(first: float, second: float, squared_link: float) -> float:
     """The larger eigenvalue of a 2 × 2 matrix, from its diagonal and the square of its other entry."""
     return (first + second) / 2 + np.sqrt((first - second) * (first - second) / 4 + squared_link)
 
 
-@step
-def leading(block: Floats, vector: Floats, known: Floats, tolerance: float) -> float:
-    """The largest eigenvalue. `vector` comes as a guess, or as zeros, and leaves as the unit eigenvector.
+@bare_step
+def leading(block: Floats, size: int, desk: Floats, known: int, tolerance: float) -> float:
+    """The largest eigenvalue. The desk's line 0 comes as a guess, or as zeros, and leaves as the unit eigenvector.
 
-    Where `known` is not empty it is the first eigenvector, and the second is found. The guess is shaken a
-    little: in a designed table it can be exactly orthogonal to the answer.
+    Where `known` is 1 and not 0, line 1 is the first eigenvector, and the second is found. The guess is shaken
+    a little: in a designed table it can be exactly orthogonal to the answer.
     """
-    size, trace = len(block), 0.0
-    longest = min(size - min(len(known), 1), _LONGEST)
-    basis = np.empty((longest + 1, size))  # row 0 is the known vector
-    work = np.empty((4, longest))
-    diagonal, links, weights = work[0], work[1], work[2]
-    normalise(vector)
-    noise, shake = 12345 + len(known), _JITTER / np.sqrt(size) / 2**30
+    vector, rough, trace = line(desk, size, 0), tolerance == FOR_BOUND, 0.0
+    longest = min(size - known, _FEW if rough else _LONGEST)
+    diagonal, links = desk[WIDTH:], desk[WIDTH + _LONGEST :]
+    weights, inverses = desk[WIDTH + 2 * _LONGEST :], desk[WIDTH + 3 * _LONGEST :]
+    _normalise(vector, vector)
+    noise, shake = 12345 + known, (1e-9 if rough else _JITTER) / np.sqrt(size) / 2**30
     for i in range(size):
-        trace += block[i, i]
-        noise = (noise * 1103515245 + 12345) % 2**31
+        trace += block[cell(i, i)]
+        noise = (noise * 1103515245 + 12345) & (2**31 - 1)
         vector[i] += shake * (noise - 2**30)
-        basis[0, i] = known[i] if len(known) else 0.0
 
     value, converged = 0.0, False
     while not converged:
-        rest = vector
-        _orthogonalise(rest, basis[:1])
-        _orthogonalise(rest, basis[:1])
-        length, count = normalise(rest), 0
+        for _ in range(2):
+            _orthogonalise(vector, desk, size, 2 - known, known)
+        length, count, due = _normalise(line(desk, size, 2), vector), 0, _FEW + 1
         while count < longest and not converged:
+            newest, rest = line(desk, size, 2 + count), line(desk, size, 3 + count)
+            multiply(block, size, newest, rest)
+            diagonal[count] = own = dot(rest, newest)
+            add(rest, -own, newest)
+            if count:
+                add(rest, -length, line(desk, size, 1 + count))
+            _orthogonalise(rest, desk, size, 2 - known, known + count + 1)
+            links[count] = length = _normalise(rest, rest)
             count += 1
-            newest, previous = basis[count], basis[count - 1]
-            for i in range(size):
-                newest[i] = rest[i]
-            rest = np.dot(block, newest)
-            diagonal[count - 1] = own = np.dot(rest, newest)
-            for i in range(size):
-                rest[i] -= own * newest[i] + (length * previous[i] if count > 1 else 0.0)
-            _orthogonalise(rest, basis[: count + 1])
-            links[count - 1] = length = normalise(rest)
-            exhausted = length <= 1e-14 * trace or count + min(len(known), 1) == size
-            if exhausted or count == longest or count % 3 == 0:
-                value = _top_of_tridiagonal(diagonal[:count], links, weights, work[3], trace)
-                converged = exhausted or not length * weights[count - 1] > tolerance * abs(value)
-        for i in range(size):
-            vector[i] = 0.0
+            exhausted = length <= 1e-14 * trace or count + known == size or desk[0] != 0
+            if exhausted or count == longest or count == due:
+                value = _top_of_tridiagonal(diagonal[:count], links, weights, inverses, trace)
+                excess = length * weights[count - 1] / (tolerance * abs(value))
+                converged = exhausted or rough or not excess > 1
+                due = count + (2 if excess < 1e3 else 4 if excess < 1e6 else 7)  # a step seldom gains over a digit
+        clear(vector)
         for row in range(count):
-            _add(vector, weights[row], basis[row + 1])
+            add(vector, weights[row], line(desk, size, 2 + row))
     return value
 
 
-@step
-def _add(target: Floats, weight: float, source: Floats) -> None:
-    for i in range(len(target)):
-        target[i] += weight * source[i]
-
-
-@step
-def normalise(vector: Floats) -> float:
-    length = np.sqrt(np.dot(vector, vector))
-    scale = 1 / length if length > 0 else 0.0
-    for i in range(len(vector)):
-        vector[i] *= scale
+@bare_step
+def _normalise(target: Floats, source: Floats) -> float:
+    length = np.sqrt(dot(source, source))
+    scale(target, 1 / length if length > 0 else 0.0, source)
     return length
 
 
-@step
-def _orthogonalise(vector: Floats, basis: Floats) -> None:
-    overlaps = np.dot(basis, vector)
-    for row in range(len(basis)):
-        _add(vector, -overlaps[row], basis[row])
+@bare_step
+def _orthogonalise(vector: Floats, desk: Floats, size: int, start: int, count: int) -> None:
+    """To `count` lines. All overlaps are taken first, so that none waits for another."""
+    overlaps = desk[WIDTH + 4 * _LONGEST :]
+    for row in range(count):
+        overlaps[row] = dot(vector, line(desk, size, start + row))
+    for row in range(count):
+        add(vector, -overlaps[row], line(desk, size, start + row))
 
 
-@step
+@bare_step
 def _top_of_tridiagonal(diagonal: Floats, links: Floats, vector: Floats, inverses: Floats, trace: float) -> float:
     """The largest eigenvalue, with its eigenvector left in `vector`.
 
@@ -147,5 +164,9 @@ def _top_of_tridiagonal(diagonal: Floats, links: Floats, vector: Floats, inverse
         vector[size - 1] *= inverses[size - 1]
         for i in range(size - 2, -1, -1):
             vector[i] = (vector[i] + links[i] * vector[i + 1]) * inverses[i]
-        normalise(vector[:size])
+        squared = 0.0
+        for i in range(size):
+            squared += vector[i] * vector[i]
+        for i in range(size):
+            vector[i] *= 1 / np.sqrt(squared)
     return value - fall

@@ -1,141 +1,43 @@
-"""VARCLUS's clusters, and its two ways of moving variables between them.
+"""VARCLUS's two ways of moving variables: to their nearest components, and one at a time by what that gains.
 
-A cluster's component is a unit vector u over its members: the first eigenvector, or equal weights for a
-centroid. It explains uᵀSu. Each cluster keeps every variable's covariance with it, and every variable's
-squared norm against its members. Those bound the gain of a move in O(1), so few moves need solving.
-
-Clusters are kept in the order of their last change. A variable that had no better place need only look
-at those that have changed since.
+Each cluster keeps every variable's covariance with its component, and every variable's squared norm against
+its members. Those bound the gain of a move in O(1). A few products settle most of the other moves, and only
+the rest are solved. A variable that had no better place need only look at the clusters that have changed since.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
-from kinfold.core.arrays import EQUAL, Bools, Floats, Ints, as_floats
-from kinfold.core.compile import kernel, step
+from kinfold.core.arrays import Bools, Floats, Ints
+from kinfold.core.compile import bare_kernel, bare_step, inline
+from kinfold.engines.block import add, dot, pick, scale
+from kinfold.engines.clusters import (
+    WINDOW,
+    Clusters,
+    block_of,
+    dimension,
+    fetch,
+    members_of,
+    move,
+    project,
+    refresh,
+    toggle,
+)
 from kinfold.engines.gains import LEAST_GAIN, centroid_change, could_gain, least_loss, resolvent_is_under
-from kinfold.engines.lanczos import FOR_VALUE, FOR_VECTOR, gather, leading, pick, put, top_of_two
-from kinfold.engines.low_rank import LowRank, add_outer, is_quicker
+from kinfold.engines.lanczos import FOR_BOUND, FOR_VALUE, leading, line, top_of_two
 
+#: Two clusters are worth a thread each if both blocks have this many rows.
+WORTH_A_THREAD = 256
 #: A call returns to Python after about this much work, counted in the cells of the blocks that it solves.
-_BUDGET = 4e6
-_LARGE = 24
+_BUDGET = 2e7
 
 
-class Clusters(NamedTuple):
-    matrix: Floats
-    low: LowRank
-    centroid: bool
-    room: Floats  # for one cluster's block
-    clock: Ints  # one entry: the number of changes so far
-    # By variable.
-    variances: Floats
-    labels: Ints  # -1 for one that has no cluster yet
-    first: Floats  # its entry in its cluster's component
-    second: Floats  # and in the second eigenvector
-    own: Floats  # its r² with its cluster's component
-    closest: Floats  # its highest r² with another
-    rival: Ints  # that other cluster, or -1 where it is not known
-    compared_at: Ints
-    searched_at: Ints
-    # By cluster.
-    sizes: Ints
-    explained: Floats
-    ceiling: Floats  # the second eigenvalue or, where that is not `exact`, an upper bound on it
-    exact: Bools
-    stale: Bools  # its members have changed, and nothing else is up to date
-    changed_at: Ints
-    recent: Ints  # the clusters, last changed first
-    # By cluster and variable.
-    covariances: Floats
-    norms: Floats
-
-
-def new_clusters(matrix: Floats, low: LowRank, most: int, *, centroid: bool) -> Clusters:
-    """Room for `most` clusters, which no variable has joined yet."""
-    p = len(matrix)
-    return Clusters(
-        matrix=as_floats(matrix),
-        low=low,
-        centroid=centroid,
-        room=np.empty(p * p),
-        clock=np.zeros(1, np.int64),
-        variances=matrix.diagonal().copy(),
-        labels=np.full(p, -1),
-        first=np.zeros(p),
-        second=np.zeros(p),
-        own=np.zeros(p),
-        closest=np.zeros(p),
-        rival=np.full(p, -1),
-        compared_at=np.zeros(p, np.int64),
-        searched_at=np.zeros(p, np.int64),
-        sizes=np.zeros(most, np.int64),
-        explained=np.zeros(most),
-        ceiling=np.full(most, np.inf),
-        exact=np.zeros(most, np.bool_),
-        stale=np.ones(most, np.bool_),
-        changed_at=np.zeros(most, np.int64),
-        recent=np.arange(most),
-        covariances=np.empty((most, p)),
-        norms=np.zeros((most, p)),
-    )
-
-
-@kernel
-def refresh(state: Clusters, cluster: int, with_second: bool) -> None:
-    """Bring a cluster up to date: its component if it is stale, and its second eigenpair if asked."""
-    members, low, covariances = _members(state.labels, cluster, -1), state.low, state.covariances[cluster]
-    size = len(members)
-    reduced = is_quicker(low, cluster, size)
-    if reduced:
-        block, first, second = low.grams[cluster], low.directions[cluster, 0], low.directions[cluster, 1]
-    else:
-        block = gather(state.matrix, members, state.room)
-        first, second = pick(state.first, members), pick(state.second, members)
-
-    if state.stale[cluster]:
-        if state.centroid:
-            for i in range(size):
-                first[i] = 1 / np.sqrt(size)
-            explained = np.dot(first, np.dot(block, first))
-            explained = 0.0 if abs(explained) <= EQUAL * block[0, 0] else explained  # the members cancel
-        else:
-            explained = leading(block, first, first[:0], FOR_VECTOR)
-        state.explained[cluster] = explained
-        if reduced:
-            along, length = np.dot(low.factor, first), np.sqrt(explained)
-            for variable in range(len(along)):
-                covariances[variable] = along[variable] * length
-            for variable in members:
-                state.first[variable] = along[variable] / length
-        else:
-            put(state.first, members, first)
-            _project(state.matrix, members, first, covariances, state.norms[cluster])
-        state.sizes[cluster], state.stale[cluster], state.exact[cluster] = size, False, False
-        state.clock[0] += 1
-        state.changed_at[cluster] = state.clock[0]
-        place, carried = 0, cluster
-        while True:
-            state.recent[place], carried = carried, state.recent[place]
-            place += 1
-            if carried == cluster:
-                break
-    if with_second and not state.centroid:
-        value = leading(block, second, first, FOR_VECTOR) if size > 1 else 0.0
-        state.ceiling[cluster], state.exact[cluster] = value, True
-        for i, variable in enumerate(members):
-            if reduced:
-                state.second[variable] = np.dot(low.factor[variable], second) / np.sqrt(value) if value > 0 else 0.0
-            else:
-                state.second[variable] = second[i]
-
-
-@kernel
+@bare_kernel
 def compare(state: Clusters, count: int) -> None:
     """Find each variable's r² with its own component, and the closest other one."""
     covariances, explained, changed_at, recent = state.covariances, state.explained, state.changed_at, state.recent
     for variable in range(len(state.labels)):
+        if variable % WINDOW == 0:
+            project(state, count, variable // WINDOW)
         home, rival, since = state.labels[variable], state.rival[variable], state.compared_at[variable]
         closest, variance = state.closest[variable], state.variances[variable]
         if rival < 0 or rival == home or changed_at[rival] > since:
@@ -153,152 +55,173 @@ def compare(state: Clusters, count: int) -> None:
         state.rival[variable], state.closest[variable], state.compared_at[variable] = rival, closest, state.clock[0]
 
 
-@kernel
-def next_move(state: Clusters, count: int, start: int, allowed: Bools) -> tuple[int, int]:
-    """The first variable from `start` on that gains by moving between allowed clusters, and its best target.
+@bare_kernel
+def search(state: Clusters, count: int, start: int, allowed: Bools, desk: Floats) -> tuple[int, int]:
+    """From `start` on, move each variable that gains by it to its best allowed cluster.
 
-    The target is -1 where the search has only got as far as this variable, or to the end.
+    Returns the variable to go on from, and the number of moves. Large clusters are left for the caller to refresh.
     """
     labels, sizes, explained, ceiling, recent = state.labels, state.sizes, state.explained, state.ceiling, state.recent
-    covariances, norms, changed_at, work = state.covariances, state.norms, state.changed_at, 0.0
-    hopeful = np.empty(count, np.int64)
+    covariances, norms, changed_at, hopeful = state.covariances, state.norms, state.changed_at, state.hopeful
+    work, n_moves, window = 0.0, 0, -1
     for variable in range(start, len(labels)):
         home, since, variance = labels[variable], state.searched_at[variable], state.variances[variable]
         if work > _BUDGET:
-            return variable, -1
-        if sizes[home] == 1 or not allowed[home]:
+            return variable, n_moves
+        if sizes[home] == 1 or not allowed[home] or since == state.clock[0]:
             continue
-        since = -1 if changed_at[home] > since else since
-        state.searched_at[variable] = state.clock[0]
+        if window != variable // WINDOW:
+            window = variable // WINDOW
+            project(state, count, window)
+        top, covariance = explained[home], covariances[home, variable]
         if state.centroid:
-            loss = -centroid_change(explained[home], sizes[home], covariances[home, variable], variance, -1.0)
+            loss = -centroid_change(top, sizes[home], covariance, variance, -1.0)
         else:
-            share = state.first[variable] ** 2
-            loss = least_loss(explained[home], ceiling[home], share, variance, norms[home, variable])
+            loss = least_loss(top, ceiling[home], (covariance / top) ** 2, variance, norms[home, variable])
+        cleared = state.cleared[variable]
+        if changed_at[home] > since and loss < cleared:
+            since, cleared = -1, loss - abs(loss) / 4  # the margin outlasts small changes at home
 
         n_hopeful = 0
         for place in range(count):
             cluster = recent[place]
             if changed_at[cluster] <= since:
                 break
-            if cluster != home and allowed[cluster]:
-                bounds = explained[cluster], ceiling[cluster], covariances[cluster, variable], norms[cluster, variable]
-                if state.centroid or could_gain(loss + LEAST_GAIN, variance, bounds):
-                    hopeful[n_hopeful] = cluster
-                    n_hopeful += 1
-        if n_hopeful == 0:
+            if cluster == home or not allowed[cluster]:
+                continue
+            bounds = explained[cluster], ceiling[cluster], covariances[cluster, variable], norms[cluster, variable]
+            if _may_gain(state.centroid, min(cleared, loss), variance, sizes[cluster], bounds):
+                cleared = max(cleared, loss)
+                if _may_gain(state.centroid, loss, variance, sizes[cluster], bounds):
+                    hopeful[n_hopeful], n_hopeful, cleared = cluster, n_hopeful + 1, np.inf
+                    work += dimension(state, cluster) ** 2 + dimension(state, home) ** 2
+        state.searched_at[variable], state.cleared[variable] = state.clock[0], cleared
+        target = _best_target(state, variable, hopeful[:n_hopeful], loss, desk) if n_hopeful else -1
+        if target < 0:
             continue
-        if not state.centroid:
-            target = _sure_target(state, variable, hopeful[:n_hopeful])
-            if target >= 0:
-                return variable, target
-            while n_hopeful and _falls_short(state, hopeful[n_hopeful - 1], variable, loss + LEAST_GAIN):
-                n_hopeful -= 1
-                work += sizes[hopeful[n_hopeful]] ** 2 / 8
-            if n_hopeful == 0:
-                continue
-            loss = explained[home] - _explained_after(state, home, variable)
-            work += sizes[home] ** 2
 
-        target, best = -1, 0.0
-        for cluster in hopeful[:n_hopeful]:
-            top, covariance = explained[cluster], covariances[cluster, variable]
-            needed = max(best + (-LEAST_GAIN if cluster < target else LEAST_GAIN), LEAST_GAIN)
-            if state.centroid:
-                gain = centroid_change(top, sizes[cluster], covariance, variance, 1.0)
-            elif could_gain(loss + needed, variance, (top, ceiling[cluster], covariance, norms[cluster, variable])):
-                work += sizes[cluster] ** 2
-                if _falls_short(state, cluster, variable, loss + needed):
-                    continue
-                gain = _explained_after(state, cluster, variable) - top
-            else:
-                continue
-            if gain - loss > needed:
-                target, best = cluster, gain - loss
-        if target >= 0:
-            return variable, target
-    return len(labels), -1
+        _raise_ceiling(state, target, variable, desk)
+        move(state, variable, target)
+        n_moves, window = n_moves + 1, -1
+        if min(dimension(state, home), dimension(state, target)) >= WORTH_A_THREAD:
+            return variable + 1, n_moves
+        refresh(state, home, np.bool_(False), desk)
+        refresh(state, target, np.bool_(False), desk)
+    return len(labels), n_moves
 
 
-def ceiling_after_joining(state: Clusters, cluster: int, variable: int) -> float:
-    """By Courant and Fischer, the new λ₂ is at most the top eigenvalue at right angles to the old component."""
-    rest = max(state.norms[cluster, variable] - state.covariances[cluster, variable] ** 2, 0.0)
-    return top_of_two.py_func(state.ceiling[cluster], state.variances[variable], rest)  # type: ignore[attr-defined]
+@inline
+def _may_gain(
+    centroid: bool, gain: float, variance: float, size: int, bounds: tuple[float, float, float, float]
+) -> bool:
+    if centroid:
+        return centroid_change(bounds[0], size, bounds[2], variance, 1.0) > gain
+    return could_gain(gain + LEAST_GAIN, variance, bounds)
 
 
-@step
-def _members(labels: Ints, cluster: int, toggled: int) -> Ints:
-    """A cluster's variables, with one taken out or put in."""
-    members, count = np.empty(len(labels), np.int64), 0
-    for variable in range(len(labels)):
-        members[count] = variable
-        count += (labels[variable] == cluster) != (variable == toggled)
-    return members[:count]
+@bare_step
+def _best_target(state: Clusters, variable: int, hopeful: Ints, loss: float, desk: Floats) -> int:
+    """The best of the hopeful clusters, or -1. `loss` is what leaving costs: for a principal component, at least."""
+    explained, home, variance = state.explained, state.labels[variable], state.variances[variable]
+    if not state.centroid:
+        target, gain = hopeful[0], 0.0
+        for cluster in hopeful:  # a cluster gains at least what the variable adds to its present component
+            least = top_of_two(explained[cluster], variance, state.covariances[cluster, variable] ** 2)
+            if least - explained[cluster] > gain:
+                target, gain = cluster, least - explained[cluster]
+        # Its home loses at most what it would by keeping the others' present weights.
+        share = (state.covariances[home, variable] / explained[home]) ** 2
+        most = share * (explained[home] - variance) / (1 - share) if share < 0.9 else np.inf
+        if gain <= most + 2 * LEAST_GAIN:
+            count = 0
+            for cluster in hopeful:
+                if not _falls_short(state, cluster, variable, loss + LEAST_GAIN, desk):
+                    hopeful[count], count = cluster, count + 1
+            if count == 0:
+                return -1
+            hopeful = hopeful[:count]
+            for cluster in hopeful:
+                least = _change(state, cluster, variable, FOR_BOUND, desk)
+                if least > gain:
+                    target, gain = cluster, least
+            if gain <= most + 2 * LEAST_GAIN:
+                most = -_change(state, home, variable, FOR_BOUND, desk)
+        sure = gain > most + 2 * LEAST_GAIN
+        for cluster in hopeful:
+            sure = sure and (cluster == target or _falls_short(state, cluster, variable, gain - LEAST_GAIN, desk))
+        if sure:
+            return target
+        loss = -_change(state, home, variable, FOR_VALUE, desk)
 
-
-@step
-def _project(matrix: Floats, members: Ints, weights: Floats, covariances: Floats, norms: Floats) -> None:
-    for variable in range(len(matrix)):
-        covariances[variable] = norms[variable] = 0.0
-    for i in range(len(members)):
-        row, weight = matrix[members[i]], weights[i]
-        for variable in range(len(row)):
-            covariances[variable] += weight * row[variable]
-            norms[variable] += row[variable] * row[variable]
-
-
-@step
-def _sure_target(state: Clusters, variable: int, hopeful: Ints) -> int:
-    """The best move, where the bounds alone prove it; else -1.
-
-    A cluster gains at least what the variable adds to its present component, and the variable's home loses
-    at most what it would by keeping the others' present weights.
-    """
-    explained, covariances, variance = state.explained, state.covariances, state.variances[variable]
-    target, gain = -1, 0.0
+    target, best = -1, 0.0
     for cluster in hopeful:
-        least = top_of_two(explained[cluster], variance, covariances[cluster, variable] ** 2) - explained[cluster]
-        if least > gain:
-            target, gain = cluster, least
-    share = state.first[variable] ** 2
-    if share > 0.9 or gain <= share * (explained[state.labels[variable]] - variance) / (1 - share) + 2 * LEAST_GAIN:
-        return -1
-    for cluster in hopeful:
-        bounds = (
-            explained[cluster],
-            state.ceiling[cluster],
-            covariances[cluster, variable],
-            state.norms[cluster, variable],
-        )
-        if cluster != target and could_gain(gain - LEAST_GAIN, variance, bounds):
-            return -1
+        needed = max(best + (-LEAST_GAIN if cluster < target else LEAST_GAIN), LEAST_GAIN)
+        if state.centroid:
+            covariance = state.covariances[cluster, variable]
+            gain = centroid_change(explained[cluster], state.sizes[cluster], covariance, variance, 1.0)
+        elif _falls_short(state, cluster, variable, loss + needed, desk):
+            continue
+        else:
+            gain = _change(state, cluster, variable, FOR_VALUE, desk)
+        if gain - loss > needed:
+            target, best = cluster, gain - loss
     return target
 
 
-@step
-def _falls_short(state: Clusters, cluster: int, variable: int, gain: float) -> bool:
-    """A closer look than `could_gain`, for a large cluster: a few products, where solving takes dozens."""
+@bare_step
+def _falls_short(state: Clusters, cluster: int, variable: int, gain: float, desk: Floats) -> bool:
+    """True if joining is proved to gain less than this."""
     top, covariance = state.explained[cluster], state.covariances[cluster, variable]
-    if state.sizes[cluster] < _LARGE or is_quicker(state.low, cluster, state.sizes[cluster]):
-        return False
-    members, root = _members(state.labels, cluster, -1), top + gain - LEAST_GAIN / 2
-    rest = pick(state.matrix[variable], members)
-    for i in range(len(members)):
-        rest[i] -= covariance * state.first[members[i]]
-    limit = root - state.variances[variable] - covariance * covariance / (root - top)
-    gap = root - min(state.ceiling[cluster], top)
-    return limit > 0 and resolvent_is_under(gather(state.matrix, members, state.room), rest, root, gap, limit)
+    bounds = top, state.ceiling[cluster], covariance, state.norms[cluster, variable]
+    if not could_gain(gain, state.variances[variable], bounds):
+        return True
+    return _stays_under(state, cluster, variable, top + gain - LEAST_GAIN / 2, desk)
 
 
-@step
-def _explained_after(state: Clusters, cluster: int, toggled: int) -> float:
-    if is_quicker(state.low, cluster, state.sizes[cluster]):
-        gram, guess = state.low.grams[cluster].copy(), state.low.directions[cluster, 0].copy()
-        add_outer(gram, -1.0 if state.labels[toggled] == cluster else 1.0, state.low.factor[toggled])
-        return leading(gram, guess, guess[:0], FOR_VALUE)
-    members = _members(state.labels, cluster, toggled)
-    guess = pick(state.first, members)
-    for i in range(len(members)):
-        if members[i] == toggled:
-            guess[i] = state.covariances[cluster, toggled] / state.explained[cluster]
-    return leading(gather(state.matrix, members, state.room), guess, guess[:0], FOR_VALUE)
+@bare_step
+def _stays_under(state: Clusters, cluster: int, variable: int, root: float, desk: Floats) -> bool:
+    """True if joining is proved to take no further eigenvalue past `root`, which lies over the ceiling.
+
+    That is so where root − variance > bᵀ(root·I − S)⁻¹b, for the variable's covariances b with the members.
+    In a factor's terms, it is 1 > fᵀ(root·I − FᵀF)⁻¹f.
+    """
+    block, size, top = block_of(state, cluster), dimension(state, cluster), state.explained[cluster]
+    rest, first = line(desk, size, 0), line(desk, size, 1)
+    fetch(state, cluster, np.int64(0), first)
+    if state.reduced[cluster]:
+        scale(rest, 1.0, state.factor[variable])
+    else:
+        pick(state.matrix[variable], members_of(state, cluster), rest)
+    along = dot(rest, first)
+    add(rest, -along, first)
+    limit = (1.0 if state.reduced[cluster] else root - state.variances[variable]) - along * along / (root - top)
+    return limit > 0 and resolvent_is_under(block, size, desk, root, root - min(state.ceiling[cluster], top), limit)
+
+
+@bare_step
+def _change(state: Clusters, cluster: int, variable: int, tolerance: float, desk: Floats) -> float:
+    """What the variable's joining or leaving would do to λ₁."""
+    block, way = block_of(state, cluster), -1 if state.labels[variable] == cluster else 1
+    toggle(state, cluster, variable, way)
+    size = dimension(state, cluster)
+    guess = line(desk, size, 0)
+    fetch(state, cluster, np.int64(0), guess)
+    if way > 0 and not state.reduced[cluster]:
+        guess[size - 1] = state.covariances[cluster, variable] / state.explained[cluster]
+    value = leading(block, size, desk, np.int64(0), tolerance)
+    toggle(state, cluster, variable, -way)
+    return value - state.explained[cluster]
+
+
+@bare_step
+def _raise_ceiling(state: Clusters, cluster: int, variable: int, desk: Floats) -> None:
+    """Losing a member cannot raise λ₂, but gaining one can: at most to the top eigenvalue at right angles to the
+    old component. A ceiling near λ₁ would reject nothing, so it is given up halfway there."""
+    if state.centroid:
+        return
+    top, ceiling = state.explained[cluster], state.ceiling[cluster]
+    rest = max(state.norms[cluster, variable] - state.covariances[cluster, variable] ** 2, 0.0)
+    raised, hoped = top_of_two(ceiling, state.variances[variable], rest), ceiling + (top - ceiling) / 16
+    if raised > hoped and top - ceiling > 1e-4 * top and _stays_under(state, cluster, variable, hoped, desk):
+        raised = hoped
+    state.ceiling[cluster] = raised if raised <= (state.second_value[cluster] + top) / 2 else np.inf

@@ -14,7 +14,7 @@ from kinfold.core.tree import MergeTree, number_by_first
 from kinfold.data.frames import Data
 from kinfold.data.moments import Moments
 from kinfold.data.origin import recorded
-from kinfold.engines.components import first_eigenvalues, principal_component, principal_weights
+from kinfold.engines.components import Room, first_eigenvalues, principal_component, principal_weights
 from kinfold.engines.nested import blends, nested_explained, nested_weights
 from kinfold.show.figures import Dendrogram
 from kinfold.show.sections import Result, Section
@@ -108,7 +108,7 @@ class VariableTree(Result):
             terms = place.repeat(2), sources, blends(self.tree.heights).ravel()
         else:
             matrix, deviations = self.moments.analysed(), np.sqrt(self.moments.variances())
-            members, room = list(map(self.moments.coding.columns_of, tree_members(self.tree))), np.empty(matrix.size)
+            members, room = list(map(self.moments.coding.columns_of, tree_members(self.tree))), Room(len(matrix))
             with threaded(self.threads):
                 weights = np.concatenate([principal_component(matrix, columns, room) for columns in members])
             sources = np.concatenate(members)

@@ -1,0 +1,306 @@
+"""VARCLUS's clusters, kept up to date as variables move.
+
+A cluster's component is a unit vector u over its members: the first eigenvector, or equal weights for a
+centroid. It explains uᵀSu. Each cluster has a plot of the room, for its block and then its members, so that a
+move costs one row. Where the matrix has a low rank, a large cluster is `reduced`: its block is FᵀF.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kinfold.core.arrays import EQUAL, Bools, Floats, Ints, as_floats
+from kinfold.core.compile import bare_kernel, bare_step, inline, view
+from kinfold.engines import block as blocks
+from kinfold.engines.block import cells, clear, whole_strips
+from kinfold.engines.lanczos import FOR_VECTOR, leading, line, new_desks
+from kinfold.engines.lanes import WIDTH
+from kinfold.engines.low_rank import low_rank_factor
+
+#: Covariances with a changed component are found for this many variables at a time, as the search reaches them.
+WINDOW = 256
+_UNKNOWN = 1e300  # a ceiling that nothing needs before the next pass of the search
+
+
+class Clusters(NamedTuple):
+    matrix: Floats
+    centroid: bool
+    factor: Floats  # F, with padded rows
+    axes: Floats  # Fᵀ
+    room: Floats
+    seats: Ints  # the same memory, for the lists of members
+    desks: Floats
+    clock: Ints  # two entries: the number of changes so far, and the end of the last plot
+    # By variable.
+    variances: Floats
+    labels: Ints  # -1 for one that has no cluster yet
+    vectors: Floats  # two rows: its entries in its cluster's component and second eigenvector
+    own: Floats  # its r² with its cluster's component
+    closest: Floats  # its highest r² with another
+    rival: Ints  # that other cluster, or -1 where it is not known
+    compared_at: Ints
+    searched_at: Ints
+    cleared: Floats  # no other cluster could then gain more than this by it
+    # By cluster.
+    sizes: Ints
+    plots: Ints  # where its plot starts
+    widths: Ints  # the most rows that its block can have there
+    filled: Bools  # its plot holds its block
+    reduced: Bools
+    directions: Floats  # the two eigenvectors of a reduced block
+    explained: Floats
+    second_value: Floats  # λ₂, when it was last found
+    ceiling: Floats  # an upper bound on λ₂; infinite where one must be found
+    exact: Bools  # the ceiling is λ₂
+    stale: Bools  # its members have changed since its component was found
+    changed_at: Ints
+    recent: Ints  # the clusters, last changed first
+    hopeful: Ints  # for the search's shortlist
+    projected: Bools  # by window too: its covariances and norms are up to date
+    # By cluster and variable.
+    covariances: Floats
+    norms: Floats
+
+
+def new_clusters(matrix: Floats, rank: int | None, most: int, *, centroid: bool) -> Clusters:
+    """Room for `most` clusters, which no variable has joined yet."""
+    p, axes = len(matrix), as_floats(low_rank_factor(matrix, rank))
+    factor = np.zeros((p, -(-len(axes) // WIDTH) * WIDTH))
+    factor[:, : len(axes)] = axes.T
+    room = blocks.new_room(p * (p + 4 * WIDTH) + 2 * WIDTH**2 * most)  # fresh plots take under two thirds of it
+    return Clusters(
+        matrix=as_floats(matrix),
+        centroid=centroid,
+        factor=factor,
+        axes=axes,
+        room=room,
+        seats=room.view(np.int64),
+        desks=new_desks(p, 2),
+        clock=np.zeros(2, np.int64),
+        variances=matrix.diagonal().copy(),
+        labels=np.full(p, -1),
+        vectors=np.zeros((2, p)),
+        own=np.zeros(p),
+        closest=np.zeros(p),
+        rival=np.full(p, -1),
+        compared_at=np.zeros(p, np.int64),
+        searched_at=np.zeros(p, np.int64),
+        cleared=np.full(p, np.inf),
+        sizes=np.zeros(most, np.int64),
+        plots=np.zeros(most, np.int64),
+        widths=np.zeros(most, np.int64),
+        filled=np.zeros(most, np.bool_),
+        reduced=np.zeros(most, np.bool_),
+        directions=np.zeros((most, 2, factor.shape[1])),
+        explained=np.zeros(most),
+        second_value=np.zeros(most),
+        ceiling=np.full(most, np.inf),
+        exact=np.zeros(most, np.bool_),
+        stale=np.ones(most, np.bool_),
+        changed_at=np.zeros(most, np.int64),
+        recent=np.arange(most),
+        hopeful=np.zeros(most, np.int64),
+        projected=np.zeros((most, p // WINDOW + 1), np.bool_),
+        covariances=np.empty((most, p)),
+        norms=np.empty((most, p)),
+    )
+
+
+def eigenvectors(state: Clusters, cluster: int, members: Ints) -> Floats:
+    """The first two, as rows."""
+    if not state.reduced[cluster]:
+        return state.vectors[:, members]
+    vectors = state.directions[cluster] @ state.factor[members].T
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-150)
+
+
+@bare_kernel
+def move_all(state: Clusters, variables: Ints, targets: Ints) -> None:
+    for i in range(len(variables)):
+        state.ceiling[targets[i]] = _UNKNOWN
+        move(state, variables[i], targets[i])
+
+
+@bare_step
+def move(state: Clusters, variable: int, target: int) -> None:
+    home, source = state.labels[variable], state.matrix[variable]
+    state.labels[variable], state.rival[variable], state.cleared[variable] = target, -1, np.inf
+    state.vectors[0, variable] = state.vectors[1, variable] = 0.0
+    state.clock[0] += 1
+    for way in range(-1, 2, 2):
+        cluster = home if way < 0 else target
+        if cluster < 0:
+            continue
+        toggle(state, cluster, variable, way)
+        if state.reduced[cluster] and state.filled[cluster]:
+            _add_squares(state.norms[cluster], float(way), source)
+        if state.reduced[cluster]:
+            if 2 * state.sizes[cluster] < len(state.axes):
+                _allot(state, cluster)
+        elif state.sizes[cluster] >= state.widths[cluster]:
+            _allot(state, cluster)
+
+        state.stale[cluster], state.exact[cluster], state.changed_at[cluster] = True, False, state.clock[0]
+        place, carried = 0, cluster
+        while True:
+            state.recent[place], carried = carried, state.recent[place]
+            place += 1
+            if carried == cluster:
+                break
+
+
+@bare_step
+def toggle(state: Clusters, cluster: int, variable: int, way: int) -> None:
+    """Count a variable into (+1) or out of (−1) a cluster's size, members and block."""
+    state.sizes[cluster] += way
+    if not state.filled[cluster]:
+        return
+    block, members = state.room[state.plots[cluster] :], members_of(state, cluster)
+    if state.reduced[cluster]:
+        blocks.add_outer(block, len(state.axes), float(way), state.factor[variable])
+    elif way > 0:
+        members[-1] = variable
+        blocks.append(block, members, state.matrix[variable])
+    else:
+        last = state.seats[state.plots[cluster] + cells(state.widths[cluster]) + len(members)]
+        blocks.truncate(block, len(members))
+        for place in range(len(members)):
+            if members[place] == variable:
+                members[place] = last
+                blocks.seat(block, members, place, state.matrix[last])
+
+
+@bare_step
+def _allot(state: Clusters, cluster: int) -> None:
+    """Give a cluster a new plot, with space to grow. When the room is used up, all clusters get new ones."""
+    rank, start, stop = len(state.axes), cluster, cluster + 1
+    while start < stop:
+        size = state.sizes[start]
+        if start == cluster:
+            state.reduced[start] = 0 < 2 * rank < 3 * size
+        width = whole_strips(rank if state.reduced[start] else size + size // 8 + 1)
+        state.plots[start], state.widths[start], state.filled[start] = state.clock[1], width, False
+        state.clock[1] += cells(width) + width
+        start += 1
+        if state.clock[1] > len(state.room):
+            start, stop, state.clock[1] = 0, len(state.sizes), 0
+
+
+@inline
+def dimension(state: Clusters, cluster: int) -> int:
+    """The rows of its block."""
+    return len(state.axes) if state.reduced[cluster] else state.sizes[cluster]
+
+
+@view
+def members_of(state: Clusters, cluster: int) -> Ints:
+    """In the order of a filled block. A reduced cluster keeps no list."""
+    start = state.plots[cluster] + cells(state.widths[cluster])
+    return state.seats[start : start + state.sizes[cluster]]
+
+
+@view
+def block_of(state: Clusters, cluster: int) -> Floats:
+    _fill(state, cluster)
+    return state.room[state.plots[cluster] :]
+
+
+@bare_step
+def _fill(state: Clusters, cluster: int) -> None:
+    block, labels = state.room[state.plots[cluster] :], state.labels
+    if state.filled[cluster]:
+        return
+    if state.reduced[cluster]:
+        norms = state.norms[cluster]
+        clear(block[: cells(state.widths[cluster])])
+        clear(norms)
+        for variable in range(len(labels)):
+            if labels[variable] == cluster:
+                blocks.add_outer(block, len(state.axes), 1.0, state.factor[variable])
+                _add_squares(norms, 1.0, state.matrix[variable])
+    else:
+        members, count = members_of(state, cluster), 0
+        for variable in range(len(labels)):
+            if labels[variable] == cluster:
+                members[count], count = variable, count + 1
+        blocks.gather(state.matrix, members, block)
+    state.filled[cluster] = True
+
+
+@bare_step
+def _add_squares(norms: Floats, way: float, row: Floats) -> None:
+    for variable in range(len(row)):
+        norms[variable] += way * row[variable] * row[variable]
+
+
+@bare_step
+def fetch(state: Clusters, cluster: int, which: int, vector: Floats) -> None:
+    """The last known first (0) or second (1) eigenvector of a filled block."""
+    if state.reduced[cluster]:
+        blocks.scale(vector, 1.0, state.directions[cluster, which])
+    else:
+        blocks.pick(state.vectors[which], members_of(state, cluster), vector)
+
+
+@bare_kernel
+def refresh_all(state: Clusters, clusters: Ints, with_second: bool, desk: int) -> None:
+    """Threads may do this at once, for different clusters and at different desks."""
+    for cluster in clusters:
+        if not state.desks[desk, 0]:
+            refresh(state, cluster, with_second, state.desks[desk])
+
+
+@bare_step
+def refresh(state: Clusters, cluster: int, with_second: bool, desk: Floats) -> None:
+    """Find a stale cluster's component, and its second eigenpair if that is asked for or there is no ceiling."""
+    block, size = block_of(state, cluster), dimension(state, cluster)
+    vector, other = line(desk, size, 0), line(desk, size, 1)
+    with_second = not state.centroid and (with_second or state.ceiling[cluster] == np.inf)
+    for which in range(0 if state.stale[cluster] else 1, 2 if with_second else 1):
+        if state.centroid:
+            for i in range(len(vector)):
+                vector[i] = 1 / np.sqrt(size) if i < size else 0.0
+            blocks.multiply(block, size, vector, other)
+            value = blocks.dot(vector, other)
+            value = 0.0 if abs(value) <= EQUAL * block[0] else value  # the members cancel
+        else:
+            fetch(state, cluster, which, vector)
+            fetch(state, cluster, np.int64(0), other)
+            value = leading(block, size, desk, which, FOR_VECTOR) if size > which else 0.0
+        if state.reduced[cluster]:
+            blocks.scale(state.directions[cluster, which], 1.0, vector)
+        else:
+            blocks.put(state.vectors[which], members_of(state, cluster), vector)
+        if which == 0:
+            state.explained[cluster], state.stale[cluster] = value, False
+            for window in range(state.projected.shape[1]):
+                state.projected[cluster, window] = False
+        else:
+            state.ceiling[cluster] = state.second_value[cluster] = value
+    state.exact[cluster] |= with_second or state.centroid
+
+
+@bare_step
+def project(state: Clusters, count: int, window: int) -> None:
+    """Bring all clusters' covariances and norms up to date, for one window of variables."""
+    start, stop = window * WINDOW, (window + 1) * WINDOW
+    for cluster in range(count):
+        if state.projected[cluster, window]:
+            continue
+        state.projected[cluster, window] = True
+        covariances, norms = state.covariances[cluster, start:stop], state.norms[cluster, start:stop]
+        clear(covariances)
+        if state.reduced[cluster]:
+            length = np.sqrt(state.explained[cluster])
+            for axis in range(len(state.axes)):
+                row, weight = state.axes[axis, start:stop], length * state.directions[cluster, 0, axis]
+                for variable in range(len(row)):
+                    covariances[variable] += weight * row[variable]
+            continue
+        _fill(state, cluster)
+        clear(norms)
+        for member in members_of(state, cluster):
+            row, weight = state.matrix[member, start:stop], state.vectors[0, member]
+            for variable in range(len(row)):
+                covariances[variable] += weight * row[variable]
+                norms[variable] += row[variable] * row[variable]
