@@ -50,8 +50,11 @@ def inline(function: Function) -> Function:
     return numba.njit(function, no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS)
 
 
-def view(function: Function) -> Function:
-    """A bare step that returns a slice. Numba allows that only where its source is pasted into the caller's."""
+def pasted(function: Function) -> Function:
+    """A step whose source is pasted into its caller's. It may return a slice, even to a bare kernel.
+
+    A step is compiled with all that it calls, so this also saves time on a large one that has one caller.
+    """
     return numba.njit(function, inline="always", **_OPTIONS)
 
 

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from kinfold.core.arrays import EQUAL, Bools, Floats, Ints, as_floats
-from kinfold.core.compile import bare_kernel, bare_step, inline, view
+from kinfold.core.compile import bare_kernel, bare_step, inline, pasted
 from kinfold.engines import block as blocks
 from kinfold.engines.block import cells, clear, whole_strips
 from kinfold.engines.lanczos import FOR_VECTOR, leading, line, new_desks
-from kinfold.engines.lanes import WIDTH
+from kinfold.engines.lanes import WIDTH, load, padded, store
 from kinfold.engines.low_rank import low_rank_factor
 
 #: Covariances with a changed component are found for this many variables at a time, as the search reaches them.
@@ -38,6 +38,7 @@ class Clusters(NamedTuple):
     own: Floats  # its r² with its cluster's component
     closest: Floats  # its highest r² with another
     rival: Ints  # that other cluster, or -1 where it is not known
+    runner_up: Floats  # at least its r² with any third
     compared_at: Ints
     searched_at: Ints
     cleared: Floats  # no other cluster could then gain more than this by it
@@ -48,6 +49,7 @@ class Clusters(NamedTuple):
     filled: Bools  # its plot holds its block
     reduced: Bools
     directions: Floats  # the two eigenvectors of a reduced block
+    loadings: Floats  # Fᵀu
     explained: Floats
     second_value: Floats  # λ₂, when it was last found
     ceiling: Floats  # an upper bound on λ₂; infinite where one must be found
@@ -64,12 +66,12 @@ class Clusters(NamedTuple):
 
 def new_clusters(matrix: Floats, rank: int | None, most: int, *, centroid: bool) -> Clusters:
     """Room for `most` clusters, which no variable has joined yet."""
-    p, axes = len(matrix), as_floats(low_rank_factor(matrix, rank))
+    p, axes = len(matrix), _readable(low_rank_factor(matrix, rank))
     factor = np.zeros((p, -(-len(axes) // WIDTH) * WIDTH))
     factor[:, : len(axes)] = axes.T
     room = blocks.new_room(p * (p + 4 * WIDTH) + 2 * WIDTH**2 * most)  # fresh plots take under two thirds of it
     return Clusters(
-        matrix=as_floats(matrix),
+        matrix=_readable(matrix),
         centroid=centroid,
         factor=factor,
         axes=axes,
@@ -83,6 +85,7 @@ def new_clusters(matrix: Floats, rank: int | None, most: int, *, centroid: bool)
         own=np.zeros(p),
         closest=np.zeros(p),
         rival=np.full(p, -1),
+        runner_up=np.zeros(p),
         compared_at=np.zeros(p, np.int64),
         searched_at=np.zeros(p, np.int64),
         cleared=np.full(p, np.inf),
@@ -92,6 +95,7 @@ def new_clusters(matrix: Floats, rank: int | None, most: int, *, centroid: bool)
         filled=np.zeros(most, np.bool_),
         reduced=np.zeros(most, np.bool_),
         directions=np.zeros((most, 2, factor.shape[1])),
+        loadings=np.zeros((most, factor.shape[1])),
         explained=np.zeros(most),
         second_value=np.zeros(most),
         ceiling=np.full(most, np.inf),
@@ -101,9 +105,14 @@ def new_clusters(matrix: Floats, rank: int | None, most: int, *, centroid: bool)
         recent=np.arange(most),
         hopeful=np.zeros(most, np.int64),
         projected=np.zeros((most, p // WINDOW + 1), np.bool_),
-        covariances=np.empty((most, p)),
-        norms=np.empty((most, p)),
+        covariances=np.empty((most, max(p, WIDTH))),
+        norms=np.zeros((most, max(p, WIDTH))),
     )
+
+
+def _readable(rows: Floats) -> Floats:
+    """By lanes, even if a row is shorter than they are."""
+    return as_floats(rows) if rows.shape[1] >= WIDTH else padded(rows)[: rows.size].reshape(rows.shape)
 
 
 def eigenvectors(state: Clusters, cluster: int, members: Ints) -> Floats:
@@ -132,8 +141,10 @@ def move(state: Clusters, variable: int, target: int) -> None:
         if cluster < 0:
             continue
         toggle(state, cluster, variable, way)
-        if state.reduced[cluster] and state.filled[cluster]:
-            _add_squares(state.norms[cluster], float(way), source)
+        if len(state.axes):  # the members' rows may never be read again
+            norms = state.norms[cluster]
+            for other in range(len(source)):
+                norms[other] += way * source[other] * source[other]
         if state.reduced[cluster]:
             if 2 * state.sizes[cluster] < len(state.axes):
                 _allot(state, cluster)
@@ -192,14 +203,14 @@ def dimension(state: Clusters, cluster: int) -> int:
     return len(state.axes) if state.reduced[cluster] else state.sizes[cluster]
 
 
-@view
+@pasted
 def members_of(state: Clusters, cluster: int) -> Ints:
     """In the order of a filled block. A reduced cluster keeps no list."""
     start = state.plots[cluster] + cells(state.widths[cluster])
     return state.seats[start : start + state.sizes[cluster]]
 
 
-@view
+@pasted
 def block_of(state: Clusters, cluster: int) -> Floats:
     _fill(state, cluster)
     return state.room[state.plots[cluster] :]
@@ -211,13 +222,10 @@ def _fill(state: Clusters, cluster: int) -> None:
     if state.filled[cluster]:
         return
     if state.reduced[cluster]:
-        norms = state.norms[cluster]
         clear(block[: cells(state.widths[cluster])])
-        clear(norms)
         for variable in range(len(labels)):
             if labels[variable] == cluster:
                 blocks.add_outer(block, len(state.axes), 1.0, state.factor[variable])
-                _add_squares(norms, 1.0, state.matrix[variable])
     else:
         members, count = members_of(state, cluster), 0
         for variable in range(len(labels)):
@@ -225,12 +233,6 @@ def _fill(state: Clusters, cluster: int) -> None:
                 members[count], count = variable, count + 1
         blocks.gather(state.matrix, members, block)
     state.filled[cluster] = True
-
-
-@bare_step
-def _add_squares(norms: Floats, way: float, row: Floats) -> None:
-    for variable in range(len(row)):
-        norms[variable] += way * row[variable] * row[variable]
 
 
 @bare_step
@@ -243,16 +245,11 @@ def fetch(state: Clusters, cluster: int, which: int, vector: Floats) -> None:
 
 
 @bare_kernel
-def refresh_all(state: Clusters, clusters: Ints, with_second: bool, desk: int) -> None:
-    """Threads may do this at once, for different clusters and at different desks."""
-    for cluster in clusters:
-        if not state.desks[desk, 0]:
-            refresh(state, cluster, with_second, state.desks[desk])
-
-
-@bare_step
 def refresh(state: Clusters, cluster: int, with_second: bool, desk: Floats) -> None:
-    """Find a stale cluster's component, and its second eigenpair if that is asked for or there is no ceiling."""
+    """Find a stale cluster's component, and its second eigenpair if that is asked for or there is no ceiling.
+
+    Threads may do this at once, for different clusters and at different desks.
+    """
     block, size = block_of(state, cluster), dimension(state, cluster)
     vector, other = line(desk, size, 0), line(desk, size, 1)
     with_second = not state.centroid and (with_second or state.ceiling[cluster] == np.inf)
@@ -283,24 +280,30 @@ def refresh(state: Clusters, cluster: int, with_second: bool, desk: Floats) -> N
 @bare_step
 def project(state: Clusters, count: int, window: int) -> None:
     """Bring all clusters' covariances and norms up to date, for one window of variables."""
-    start, stop = window * WINDOW, (window + 1) * WINDOW
+    p, rank, covariances, norms = len(state.matrix), len(state.axes), state.covariances, state.norms
     for cluster in range(count):
         if state.projected[cluster, window]:
             continue
         state.projected[cluster, window] = True
-        covariances, norms = state.covariances[cluster, start:stop], state.norms[cluster, start:stop]
-        clear(covariances)
-        if state.reduced[cluster]:
-            length = np.sqrt(state.explained[cluster])
-            for axis in range(len(state.axes)):
-                row, weight = state.axes[axis, start:stop], length * state.directions[cluster, 0, axis]
-                for variable in range(len(row)):
-                    covariances[variable] += weight * row[variable]
-            continue
         _fill(state, cluster)
-        clear(norms)
-        for member in members_of(state, cluster):
-            row, weight = state.matrix[member, start:stop], state.vectors[0, member]
-            for variable in range(len(row)):
-                covariances[variable] += weight * row[variable]
-                norms[variable] += row[variable] * row[variable]
+        members, weights, loadings = members_of(state, cluster), state.vectors[0], state.loadings[cluster]
+        by_factor = 0 < rank < 4 * state.sizes[cluster]  # its rows are in the cache, and the members' are not
+        if state.reduced[cluster]:
+            blocks.scale(loadings, np.sqrt(state.explained[cluster]), state.directions[cluster, 0])
+        elif by_factor:
+            clear(loadings)
+            for member in members:
+                blocks.add(loadings, weights[member], state.factor[member])
+        for strip in range(window * WINDOW, min((window + 1) * WINDOW, p), WIDTH):
+            start = max(min(strip, p - WIDTH), 0)
+            sums = squares = load(state.matrix, 0) * 0.0
+            if by_factor:
+                for axis in range(rank):
+                    sums = sums + load(state.axes, axis * p + start) * loadings[axis]
+            else:
+                for member in members:
+                    entries = load(state.matrix, member * p + start)
+                    sums, squares = sums + entries * weights[member], squares + entries * entries
+            store(covariances, cluster * covariances.shape[1] + start, sums)
+            if rank == 0:
+                store(norms, cluster * norms.shape[1] + start, squares)

@@ -7,7 +7,7 @@ import numpy as np
 from kinfold.core.arrays import EQUAL, Bools, Floats, Ints, as_ints
 from kinfold.core.progress import task
 from kinfold.core.threads import parallel_do
-from kinfold.engines.clusters import Clusters, eigenvectors, move_all, new_clusters, refresh_all
+from kinfold.engines.clusters import Clusters, eigenvectors, move_all, new_clusters, refresh
 from kinfold.engines.eigen import leading_eigenpairs
 from kinfold.engines.gains import LEAST_GAIN
 from kinfold.engines.lanczos import interruptibly, stop_if_halted
@@ -81,13 +81,18 @@ def _divide(state: Clusters, labels: Ints, rules: Rules, unit: float) -> list[Le
 def _update(state: Clusters, count: int, *, second: bool = False) -> None:
     """Refresh the clusters that are due, large ones on two threads."""
     due = (state.stale[:count] | ~state.exact[:count] if second else state.stale[:count]).nonzero()[0]
-    sizes = np.where(state.reduced[due], 0, state.sizes[due])
-    if np.count_nonzero(sizes >= WORTH_A_THREAD) > 1:
-        order = due[np.argsort(-sizes, kind="stable")]
-        parallel_do(lambda side: refresh_all(state, order[side::2].copy(), second, side), range(2))
-    elif len(due):
-        refresh_all(state, due, second, 0)
+
+    def at_desk(desk: int, clusters: Ints) -> None:
+        for cluster in clusters.tolist():
+            refresh(state, cluster, second, state.desks[desk])
+            stop_if_halted(state.desks)
+
     stop_if_halted(state.desks)
+    if len(due) > 1 and np.count_nonzero((state.sizes[due] >= WORTH_A_THREAD) & ~state.reduced[due]) > 1:
+        due = due[np.argsort(-state.sizes[due], kind="stable")]
+        parallel_do(lambda desk: at_desk(desk, due[desk::2]), range(2))
+    else:
+        at_desk(0, due)
 
 
 def _split(state: Clusters, cluster: int, new: int) -> None:

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from kinfold.core.arrays import Floats
-from kinfold.core.compile import bare_step, inline, view
+from kinfold.core.compile import bare_step, inline, pasted
 from kinfold.core.threads import stop_if_abandoned
 from kinfold.engines.block import add, cell, clear, dot, multiply, new_room, scale, whole_strips
 from kinfold.engines.lanes import WIDTH
@@ -54,7 +54,7 @@ def stop_if_halted(desks: Floats) -> None:
         raise CancelledError
 
 
-@view
+@pasted
 def line(desk: Floats, size: int, number: int) -> Floats:
     """One of the padded vectors on a desk."""
     return desk[_line_start(size, np.int64(number)) : _line_start(size, number + 1)]

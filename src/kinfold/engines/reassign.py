@@ -8,7 +8,7 @@ the rest are solved. A variable that had no better place need only look at the c
 import numpy as np
 
 from kinfold.core.arrays import Bools, Floats, Ints
-from kinfold.core.compile import bare_kernel, bare_step, inline
+from kinfold.core.compile import bare_kernel, bare_step, inline, pasted
 from kinfold.engines.block import add, dot, pick, scale
 from kinfold.engines.clusters import (
     WINDOW,
@@ -26,7 +26,7 @@ from kinfold.engines.gains import LEAST_GAIN, centroid_change, could_gain, least
 from kinfold.engines.lanczos import FOR_BOUND, FOR_VALUE, leading, line, top_of_two
 
 #: Two clusters are worth a thread each if both blocks have this many rows.
-WORTH_A_THREAD = 256
+WORTH_A_THREAD = 320
 #: A call returns to Python after about this much work, counted in the cells of the blocks that it solves.
 _BUDGET = 2e7
 
@@ -39,20 +39,29 @@ def compare(state: Clusters, count: int) -> None:
         if variable % WINDOW == 0:
             project(state, count, variable // WINDOW)
         home, rival, since = state.labels[variable], state.rival[variable], state.compared_at[variable]
-        closest, variance = state.closest[variable], state.variances[variable]
-        if rival < 0 or rival == home or changed_at[rival] > since:
-            rival, closest, since = -1, -1.0, -1
-        for place in range(count):
-            cluster = recent[place]
-            if changed_at[cluster] <= since:
+        closest, runner_up, variance = state.closest[variable], state.runner_up[variable], state.variances[variable]
+        if rival < 0:
+            since, runner_up = -1, -1.0
+        if rival < 0 or changed_at[rival] > since:
+            rival, closest = -1, -1.0
+        while True:
+            for place in range(count):
+                cluster = recent[place]
+                if changed_at[cluster] <= since:
+                    break
+                spread = explained[cluster] * variance
+                r2 = covariances[cluster, variable] ** 2 / spread if spread > 0 else 0.0
+                if cluster == home:
+                    state.own[variable] = r2
+                elif r2 > closest + LEAST_GAIN or (r2 >= closest - LEAST_GAIN and cluster < rival):
+                    rival, closest, runner_up = cluster, r2, max(runner_up, closest)
+                else:
+                    runner_up = max(runner_up, r2)
+            if since < 0 or closest > runner_up + LEAST_GAIN or changed_at[state.rival[variable]] <= since:
                 break
-            spread = explained[cluster]
-            r2 = covariances[cluster, variable] ** 2 / (spread * variance) if spread > 0 else 0.0
-            if cluster == home:
-                state.own[variable] = r2
-            elif r2 > closest + LEAST_GAIN or (r2 >= closest - LEAST_GAIN and cluster < rival):
-                rival, closest = cluster, r2
-        state.rival[variable], state.closest[variable], state.compared_at[variable] = rival, closest, state.clock[0]
+            rival, closest, runner_up, since = -1, -1.0, -1.0, -1  # a cluster that has not changed may now be closest
+        state.rival[variable], state.closest[variable], state.runner_up[variable] = rival, closest, runner_up
+        state.compared_at[variable] = state.clock[0]
 
 
 @bare_kernel
@@ -119,7 +128,7 @@ def _may_gain(
     return could_gain(gain + LEAST_GAIN, variance, bounds)
 
 
-@bare_step
+@pasted
 def _best_target(state: Clusters, variable: int, hopeful: Ints, loss: float, desk: Floats) -> int:
     """The best of the hopeful clusters, or -1. `loss` is what leaving costs: for a principal component, at least."""
     explained, home, variance = state.explained, state.labels[variable], state.variances[variable]
@@ -170,23 +179,16 @@ def _best_target(state: Clusters, variable: int, hopeful: Ints, loss: float, des
 
 @bare_step
 def _falls_short(state: Clusters, cluster: int, variable: int, gain: float, desk: Floats) -> bool:
-    """True if joining is proved to gain less than this."""
-    top, covariance = state.explained[cluster], state.covariances[cluster, variable]
-    bounds = top, state.ceiling[cluster], covariance, state.norms[cluster, variable]
-    if not could_gain(gain, state.variances[variable], bounds):
-        return True
-    return _stays_under(state, cluster, variable, top + gain - LEAST_GAIN / 2, desk)
-
-
-@bare_step
-def _stays_under(state: Clusters, cluster: int, variable: int, root: float, desk: Floats) -> bool:
-    """True if joining is proved to take no further eigenvalue past `root`, which lies over the ceiling.
+    """True if joining is proved to take no further eigenvalue past the root λ₁ + gain, which is over the ceiling.
 
     That is so where root − variance > bᵀ(root·I − S)⁻¹b, for the variable's covariances b with the members.
     In a factor's terms, it is 1 > fᵀ(root·I − FᵀF)⁻¹f.
     """
     block, size, top = block_of(state, cluster), dimension(state, cluster), state.explained[cluster]
-    rest, first = line(desk, size, 0), line(desk, size, 1)
+    bounds = top, state.ceiling[cluster], state.covariances[cluster, variable], state.norms[cluster, variable]
+    if gain > LEAST_GAIN / 2 and not could_gain(gain, state.variances[variable], bounds):
+        return True
+    rest, first, root = line(desk, size, 0), line(desk, size, 1), top + gain - LEAST_GAIN / 2
     fetch(state, cluster, np.int64(0), first)
     if state.reduced[cluster]:
         scale(rest, 1.0, state.factor[variable])
@@ -213,7 +215,7 @@ def _change(state: Clusters, cluster: int, variable: int, tolerance: float, desk
     return value - state.explained[cluster]
 
 
-@bare_step
+@pasted
 def _raise_ceiling(state: Clusters, cluster: int, variable: int, desk: Floats) -> None:
     """Losing a member cannot raise λ₂, but gaining one can: at most to the top eigenvalue at right angles to the
     old component. A ceiling near λ₁ would reject nothing, so it is given up halfway there."""
@@ -222,6 +224,6 @@ def _raise_ceiling(state: Clusters, cluster: int, variable: int, desk: Floats) -
     top, ceiling = state.explained[cluster], state.ceiling[cluster]
     rest = max(state.norms[cluster, variable] - state.covariances[cluster, variable] ** 2, 0.0)
     raised, hoped = top_of_two(ceiling, state.variances[variable], rest), ceiling + (top - ceiling) / 16
-    if raised > hoped and top - ceiling > 1e-4 * top and _stays_under(state, cluster, variable, hoped, desk):
+    if raised > hoped and top - ceiling > 1e-4 * top and _falls_short(state, cluster, variable, hoped - top, desk):
         raised = hoped
     state.ceiling[cluster] = raised if raised <= (state.second_value[cluster] + top) / 2 else np.inf
