@@ -82,16 +82,21 @@ def second_eigenvalue(matrix: Floats, members: Ints, owners: Ints) -> float:
 
 def first_eigenvalues(matrix: Floats, tree: MergeTree) -> Floats:
     """λ₁ of each merge's cluster. Its children's components are the guess, so a few products settle it."""
-    p, order, starts, sizes = tree.n_leaves, tree.leaf_order(), tree.starts(), tree.sizes
+    p, tree = tree.n_leaves, tree.larger_first()
+    order, starts, sizes = tree.leaf_order(), tree.starts(), tree.sizes
     matrix, room, vectors = as_floats(matrix), Room(p), np.ones(p)
     values = np.ones(p + tree.n_merges)
     with task("Finding components", float(np.square(sizes[p:]).sum())) as advance:
-        for node, (left, right) in enumerate(tree.children.tolist(), p):
+        # Along a branch, each cluster's block is the one before with more members at its end.
+        for node in p + np.lexsort((sizes[p:], -starts[p:])):
             stop_if_abandoned()
+            left, right = tree.children[node - p]
             start, middle, stop = starts[left], starts[right], starts[node] + sizes[node]
             link = matrix[order[middle], order[start:middle]] @ vectors[start:middle] * vectors[middle]
-            vectors[middle:stop] *= np.copysign(np.sqrt(values[right] / values[left]), link)
-            values[node] = room.solve(matrix, order[start:stop], vectors[start:stop], FOR_VALUE)
+            weight = abs(link) / values[left] if right < p else np.sqrt(values[right] / values[left])
+            vectors[middle:stop] *= np.copysign(weight, link)
+            kept = int(sizes[left]) if left >= p else 0
+            values[node] = room.solve(matrix, order[start:stop], vectors[start:stop], FOR_VALUE, kept)
             advance(sizes[node] ** 2)
     return values[p:]
 

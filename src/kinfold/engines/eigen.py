@@ -1,4 +1,8 @@
-"""The leading eigenvalues and eigenvectors of a symmetric matrix."""
+"""The leading eigenvalues and eigenvectors of a symmetric matrix.
+
+This finds any number of them, from no guess, and a repeated one as often as it occurs. A kernel that follows
+one eigenvector as a cluster changes uses `lanczos` instead.
+"""
 
 import numpy as np
 from scipy.linalg import eigh

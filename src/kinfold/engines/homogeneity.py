@@ -11,10 +11,18 @@ import numpy as np
 from kinfold.core.arrays import Bools, Floats, Ints, as_floats, as_ints
 from kinfold.core.compile import bare_step, kernel, step
 from kinfold.core.progress import task
-from kinfold.core.threads import stop_if_abandoned
 from kinfold.core.tree import MergeTree
 from kinfold.engines.block import gather, new_block, pick, put
-from kinfold.engines.lanczos import FOR_VALUE, FOR_VECTOR, leading, line, new_desks, top_of_two
+from kinfold.engines.lanczos import (
+    FOR_VALUE,
+    FOR_VECTOR,
+    interruptibly,
+    leading,
+    line,
+    new_desks,
+    stop_if_halted,
+    top_of_two,
+)
 
 TIED = 1e-10
 #: A call returns to Python after about this much work, counted in the cells that it reads.
@@ -48,11 +56,11 @@ def merge_by_homogeneity(matrix: Floats, owners: Ints) -> MergeTree:
 
     Of tied pairs, the one whose newer cluster is oldest goes first, and then the one whose other is.
     """
-    q, p = len(owners), int(owners[-1]) + 1
+    q, p, desks = len(owners), int(owners[-1]) + 1, new_desks(len(owners))
     state = _State(
         matrix=as_floats(matrix),
         block=new_block(q),
-        desk=new_desks(q)[0],
+        desk=desks[0],
         done=np.zeros(2, np.int64),
         by_age=np.arange(p),
         slots=as_ints(owners).copy(),
@@ -68,11 +76,15 @@ def merge_by_homogeneity(matrix: Floats, owners: Ints) -> MergeTree:
         solved=np.empty((p, p), np.bool_),
     )
     children, losses = np.empty((p - 1, 2), np.int64), np.empty(p - 1)
-    with task("Merging", p - 1) as advance:
-        while (before := state.done[1]) < p - 1:
-            stop_if_abandoned()
-            _merge(state, children, losses)
-            advance(state.done[1] - before)
+
+    def merge_all() -> None:
+        with task("Merging", p - 1) as advance:
+            while (before := state.done[1]) < p - 1:
+                _merge(state, children, losses)
+                stop_if_halted(desks)
+                advance(state.done[1] - before)
+
+    interruptibly(merge_all, q, desks)
     return MergeTree(p, children, losses)
 
 
