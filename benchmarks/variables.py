@@ -1,6 +1,7 @@
 """The cases that cluster variables."""
 
 from functools import partial
+from itertools import product
 
 import numpy as np
 from numpy.testing import assert_allclose
@@ -82,7 +83,7 @@ def varclus_cases():
         name = f"varclus, 5,000 × {p:,}" + f", {kind}" * (kind != "factors")
         yield Case(name, partial(variables, 5000, p, kind), varclus, peers.VARCLUSHI, explains_as_much, target)
     # These are too large for the peer.
-    for p, kind in (2000, "factors"), (5000, "factors"), (1000, "noise"), (2000, "one factor"):
+    for p, kind in [*product((2000, 5000), ("factors", "one factor")), (1000, "noise"), (2000, "noise")]:
         name = f"varclus, 5,000 × {p:,}" + f", {kind}" * (kind != "factors")
         yield Case(
             name,

@@ -44,3 +44,15 @@ def test_favourites_are_kept(cut):
     assert cut.representatives(prefer=[worst]).equals(expected)
     with pytest.raises(kf.InputError, match="'nope'"):
         cut.representatives(prefer="nope")
+
+
+@pytest.mark.parametrize("method", [kf.agglomerate, kf.varclus])
+@pytest.mark.parametrize("role", ["weight", "freq"])
+def test_the_target_counts_rows_as_the_fit_did(method, role):
+    data = factors(0, 200, 3, 1)
+    heavy = np.arange(200) < 40
+    data = data.assign(y=data.x1.where(heavy, data.x0), times=np.where(heavy, 50, 1))
+    cut = method(data, exclude="y", **{role: "times"}).cut(1)
+    assert cut.representatives("target", data=data, target="y").tolist() == ["x1"]
+    with pytest.raises(kf.InputError, match="'times'"):
+        cut.representatives("target", data=data.drop(columns="times"), target="y")

@@ -192,3 +192,18 @@ def test_bad_options(options, message):
 def test_a_level_that_was_not_reached_names_the_remedy():
     with pytest.raises(kf.InputError, match=r"from 1 to 3.*max_clusters=5"):
         kf.varclus(factors(0)).cut(5)
+
+
+@pytest.mark.parametrize("n_rows", [40, 600])
+def test_no_move_is_left_among_hundreds_of_variables(n_rows):
+    """Past one window, with blocks that outgrow their plots, and with or without a factor."""
+    result = kf.varclus(factors(0, n_rows, 270, 30, noise=2), max_clusters=9, max_search=100)
+    labels = result.cut().labels.tolist()
+    assert plain_levels(result, 9, initial=labels) == [labels]
+
+
+def test_large_clusters_on_two_threads_change_nothing():
+    data = factors(0, 400, 900, 6)
+    one, two = (kf.varclus(data, max_clusters=4, threads=threads) for threads in (1, 2))
+    assert one.history.equals(two.history)
+    assert levels(one) == levels(two)

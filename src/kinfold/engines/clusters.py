@@ -13,7 +13,7 @@ from kinfold.core.arrays import EQUAL, Bools, Floats, Ints, as_floats
 from kinfold.core.compile import bare_kernel, bare_step, inline, pasted
 from kinfold.engines import block as blocks
 from kinfold.engines.block import cells, clear, whole_strips
-from kinfold.engines.lanczos import FOR_VECTOR, leading, line, new_desks
+from kinfold.engines.lanczos import FIRST, FOR_VECTOR, SECOND, leading, line, new_desks
 from kinfold.engines.lanes import WIDTH, load, padded, store
 from kinfold.engines.low_rank import low_rank_factor
 
@@ -245,14 +245,14 @@ def fetch(state: Clusters, cluster: int, which: int, vector: Floats) -> None:
 
 
 @bare_kernel
-def refresh(state: Clusters, cluster: int, with_second: bool, desk: Floats) -> None:
+def refresh(state: Clusters, cluster: int, up_to: int, desk: Floats) -> None:
     """Find a stale cluster's component, and its second eigenpair if that is asked for or there is no ceiling.
 
     Threads may do this at once, for different clusters and at different desks.
     """
     block, size = block_of(state, cluster), dimension(state, cluster)
     vector, other = line(desk, size, 0), line(desk, size, 1)
-    with_second = not state.centroid and (with_second or state.ceiling[cluster] == np.inf)
+    with_second = not state.centroid and (up_to == SECOND or state.ceiling[cluster] == np.inf)
     for which in range(0 if state.stale[cluster] else 1, 2 if with_second else 1):
         if state.centroid:
             for i in range(len(vector)):
@@ -262,7 +262,7 @@ def refresh(state: Clusters, cluster: int, with_second: bool, desk: Floats) -> N
             value = 0.0 if abs(value) <= EQUAL * block[0] else value  # the members cancel
         else:
             fetch(state, cluster, which, vector)
-            fetch(state, cluster, np.int64(0), other)
+            fetch(state, cluster, FIRST, other)
             value = leading(block, size, desk, which, FOR_VECTOR) if size > which else 0.0
         if state.reduced[cluster]:
             blocks.scale(state.directions[cluster, which], 1.0, vector)

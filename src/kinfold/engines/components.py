@@ -9,7 +9,7 @@ from kinfold.core.threads import stop_if_abandoned
 from kinfold.core.tree import MergeTree
 from kinfold.engines.block import append, clear, gather, new_block
 from kinfold.engines.eigen import leading_eigenpairs
-from kinfold.engines.lanczos import FOR_VALUE, FOR_VECTOR, interruptibly, leading, line, new_desks
+from kinfold.engines.lanczos import FIRST, FOR_VALUE, FOR_VECTOR, interruptibly, leading, line, new_desks
 
 
 class Room:
@@ -113,7 +113,7 @@ def _solve(
     clear(guess)
     for i in range(size):
         guess[i] = vector[i]
-    value = leading(block, size, desk, np.int64(0), tolerance)
+    value = leading(block, size, desk, FIRST, tolerance)
     for i in range(size):
         vector[i] = guess[i]
     return value

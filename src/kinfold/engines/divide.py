@@ -10,7 +10,7 @@ from kinfold.core.threads import parallel_do
 from kinfold.engines.clusters import Clusters, eigenvectors, move_all, new_clusters, refresh
 from kinfold.engines.eigen import leading_eigenpairs
 from kinfold.engines.gains import LEAST_GAIN
-from kinfold.engines.lanczos import interruptibly, stop_if_halted
+from kinfold.engines.lanczos import FIRST, SECOND, interruptibly, stop_if_halted
 from kinfold.engines.quartimax import split_in_two
 from kinfold.engines.reassign import WORTH_A_THREAD, compare, search
 
@@ -84,7 +84,7 @@ def _update(state: Clusters, count: int, *, second: bool = False) -> None:
 
     def at_desk(desk: int, clusters: Ints) -> None:
         for cluster in clusters.tolist():
-            refresh(state, cluster, second, state.desks[desk])
+            refresh(state, cluster, SECOND if second else FIRST, state.desks[desk])
             stop_if_halted(state.desks)
 
     stop_if_halted(state.desks)

@@ -14,8 +14,10 @@ from kinfold.core.progress import task
 from kinfold.core.tree import MergeTree
 from kinfold.engines.block import gather, new_block, pick, put
 from kinfold.engines.lanczos import (
+    FIRST,
     FOR_VALUE,
     FOR_VECTOR,
+    SECOND,
     interruptibly,
     leading,
     line,
@@ -101,7 +103,7 @@ def _merge(state: _State, children: Ints, losses: Floats) -> None:
             if not state.solved[b, a]:
                 members = _members(state, a, b)
                 gather(state.matrix, members, state.block)
-                state.losses[b, a] = state.top[a] + state.top[b] - _solve(state, members, np.int64(0), FOR_VALUE)
+                state.losses[b, a] = state.top[a] + state.top[b] - _solve(state, members, FIRST, FOR_VALUE)
                 state.solved[b, a] = True
                 work += len(members) ** 2 + p / 8
                 continue
@@ -174,10 +176,10 @@ def _enter(state: _State, age: int) -> int:
     slot, slots, vectors, p = state.by_age[age], state.slots, state.first, len(state.node)
     members = _members(state, slot, slot)
     gather(state.matrix, members, state.block)
-    state.top[slot], found = _solve(state, members, np.int64(0), FOR_VECTOR), line(state.desk, len(members), 0)
+    state.top[slot], found = _solve(state, members, FIRST, FOR_VECTOR), line(state.desk, len(members), 0)
     put(vectors, members, found)
     if len(members) > 1:
-        state.ceiling[slot] = _solve(state, members, np.int64(1), FOR_VALUE) + FOR_VALUE
+        state.ceiling[slot] = _solve(state, members, SECOND, FOR_VALUE) + FOR_VALUE
         put(state.second, members, found)
 
     # By other cluster: sums of squares of the block between them, of that times our vector, and times theirs.

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextvars import copy_context
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,10 @@ FOR_VECTOR = 1e-11
 FOR_VALUE = 1e-7
 #: No tolerance: a few steps, whose value is only a lower bound.
 FOR_BOUND = 1.0
+
+#: Which eigenpair. Numba would compile a step anew for each plain integer that it is given.
+FIRST: Any = np.int64(0)
+SECOND: Any = np.int64(1)
 
 _LONGEST = 256
 _FEW = 5
@@ -57,7 +61,7 @@ def stop_if_halted(desks: Floats) -> None:
 @pasted
 def line(desk: Floats, size: int, number: int) -> Floats:
     """One of the padded vectors on a desk."""
-    return desk[_line_start(size, np.int64(number)) : _line_start(size, number + 1)]
+    return desk[_line_start(size, number) : _line_start(size, number + 1)]
 
 
 @inline

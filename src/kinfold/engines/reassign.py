@@ -23,7 +23,7 @@ from kinfold.engines.clusters import (
     toggle,
 )
 from kinfold.engines.gains import LEAST_GAIN, centroid_change, could_gain, least_loss, resolvent_is_under
-from kinfold.engines.lanczos import FOR_BOUND, FOR_VALUE, leading, line, top_of_two
+from kinfold.engines.lanczos import FIRST, FOR_BOUND, FOR_VALUE, leading, line, top_of_two
 
 #: Two clusters are worth a thread each if both blocks have this many rows.
 WORTH_A_THREAD = 320
@@ -114,8 +114,8 @@ def search(state: Clusters, count: int, start: int, allowed: Bools, desk: Floats
         n_moves, window = n_moves + 1, -1
         if min(dimension(state, home), dimension(state, target)) >= WORTH_A_THREAD:
             return variable + 1, n_moves
-        refresh(state, home, np.bool_(False), desk)
-        refresh(state, target, np.bool_(False), desk)
+        refresh(state, home, FIRST, desk)
+        refresh(state, target, FIRST, desk)
     return len(labels), n_moves
 
 
@@ -189,7 +189,7 @@ def _falls_short(state: Clusters, cluster: int, variable: int, gain: float, desk
     if gain > LEAST_GAIN / 2 and not could_gain(gain, state.variances[variable], bounds):
         return True
     rest, first, root = line(desk, size, 0), line(desk, size, 1), top + gain - LEAST_GAIN / 2
-    fetch(state, cluster, np.int64(0), first)
+    fetch(state, cluster, FIRST, first)
     if state.reduced[cluster]:
         scale(rest, 1.0, state.factor[variable])
     else:
@@ -207,10 +207,10 @@ def _change(state: Clusters, cluster: int, variable: int, tolerance: float, desk
     toggle(state, cluster, variable, way)
     size = dimension(state, cluster)
     guess = line(desk, size, 0)
-    fetch(state, cluster, np.int64(0), guess)
+    fetch(state, cluster, FIRST, guess)
     if way > 0 and not state.reduced[cluster]:
         guess[size - 1] = state.covariances[cluster, variable] / state.explained[cluster]
-    value = leading(block, size, desk, np.int64(0), tolerance)
+    value = leading(block, size, desk, FIRST, tolerance)
     toggle(state, cluster, variable, -way)
     return value - state.explained[cluster]
 

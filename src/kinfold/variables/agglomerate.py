@@ -65,7 +65,7 @@ def agglomerate(
             missing=missing,
             categories=criterion == "homogeneity",
         )
-        return VariableTree(moments, _merge(moments, criterion), threads, criterion)
+        return VariableTree(moments, _merge(moments, criterion), threads, criterion, (weight, freq))
 
 
 def _merge(moments: Moments, criterion: str) -> MergeTree:

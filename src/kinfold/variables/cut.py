@@ -41,6 +41,8 @@ class Fit(Protocol):
     @property
     def threads(self) -> int | None: ...
     @property
+    def weighted_by(self) -> tuple[Hashable, Hashable]: ...
+    @property
     def title(self) -> str: ...
     @property
     def counts(self) -> range: ...
@@ -138,12 +140,12 @@ class VariableCut(Result):
             by: `ratio` takes the lowest ratio, as SAS's users do; `own` the highest r² with the cluster's
                 component; `complete` the fewest gaps; `target` the highest r² with an outcome. Ties go to
                 the lower ratio, then to the earlier column.
-            data: For `target`: a table with the variables and the outcome.
+            data: For `target`: a table with the variables, the outcome, and the fit's weights and frequencies.
             target: The outcome's column, of numbers or of two values. It must not have been clustered.
             prefer: Variables to keep if at all possible. Of several in one cluster, `by` chooses.
         """
         with threaded(self.fit.threads):
-            chosen = chooser(self.fit.moments, by, data, target, prefer)(self._rsquare())
+            chosen = chooser(self.fit.moments, self.fit.weighted_by, by, data, target, prefer)(self._rsquare())
         return pd.Series(self.fit.moments.names[chosen], self._clusters, name="variable")
 
     def transform(self, data: Data) -> pd.DataFrame:
@@ -174,7 +176,7 @@ class VariableCut(Result):
     def sections(self, by: str = "ratio", *, stability: pd.Series | None = None, **choice: Any) -> list[Section]:
         """`by` and the `choice` are those of `representatives`, and `stability` is a result of `kf.stability`."""
         with threaded(self.fit.threads):
-            choose = chooser(self.fit.moments, by, **choice)
+            choose = chooser(self.fit.moments, self.fit.weighted_by, by, **choice)
         kept = pd.Series(self.fit.moments.names[choose(self._rsquare())], self._clusters)
 
         def at(count: int) -> tuple[Ints, float]:
@@ -217,7 +219,7 @@ class VariableCut(Result):
 
     def figures(self, *, stability: pd.Series | None = None, **choice: Any) -> list[Section]:
         with threaded(self.fit.threads):
-            return self._figures(chooser(self.fit.moments, **choice), stability)
+            return self._figures(chooser(self.fit.moments, self.fit.weighted_by, **choice), stability)
 
     def __repr__(self) -> str:
         return f"<{counted(self.n_clusters, 'cluster')} of {counted(len(self.codes), 'variable')}>"

@@ -15,7 +15,8 @@ from kinfold.data.moments import Moments
 from kinfold.data.parts import Parts, as_parts
 from kinfold.data.streamed import survey_of, words_of
 from kinfold.data.survey import survey
-from kinfold.engines.pair_sums import PairSums, RowWeights, merge_sums, pair_sums
+from kinfold.data.weights import row_weights
+from kinfold.engines.pair_sums import PairSums, merge_sums, pair_sums
 
 RULES = {
     "ratio": "closest to its own cluster and furthest from the next",
@@ -33,7 +34,12 @@ Chooser = Callable[[pd.DataFrame], Ints]
 
 
 def chooser(
-    moments: Moments, by: str = "ratio", data: Data = None, target: Hashable = None, prefer: Names = ()
+    moments: Moments,
+    weighted_by: tuple[Hashable, Hashable],
+    by: str = "ratio",
+    data: Data = None,
+    target: Hashable = None,
+    prefer: Names = (),
 ) -> Chooser:
     """What does not depend on the cut is found once."""
     check_choice("by", by, RULES)
@@ -41,7 +47,7 @@ def chooser(
     check_present(moments.names, favourites, "prefer")
     costs = [np.where(moments.names.isin(favourites), 0.0, 1.0)]
     if by == "target":
-        costs.append(-_association(moments, data, target))
+        costs.append(-_association(moments, weighted_by, data, target))
     else:
         check_unused(option("by", by), data=data, target=target)
         costs += [-moments.observed] * (by == "complete")
@@ -60,12 +66,13 @@ def _least_costly(costs: list[Floats], rsquare: pd.DataFrame, *, by_own: bool) -
     return running[np.argsort(codes[running])]
 
 
-def _association(moments: Moments, data: Data, target: Hashable) -> Floats:
+def _association(moments: Moments, weighted_by: tuple[Hashable, Hashable], data: Data, target: Hashable) -> Floats:
     """Each variable's r² or η² with the target, with its gaps at its mean: a few lucky rows must not win."""
     if data is None or target is None:
         raise InputError(f"{option('by', 'target')} needs {option('target')}, and the data that hold it.")
     parts, coding = as_parts(data), moments.coding
     one_column(parts.sample, target, "target")
+    row_weights(parts.sample, *weighted_by)  # names an absent column before the work starts
     outcome_of = _outcome(parts, target)
     if target in moments.names:
         raise InputError(
@@ -75,15 +82,19 @@ def _association(moments: Moments, data: Data, target: Hashable) -> Floats:
 
     def sums_of(frame: pd.DataFrame) -> PairSums | None:
         values, outcome = coding.encode(frame), outcome_of(frame[target])
-        known = np.flatnonzero(~np.isnan(outcome))
-        pieces = (known[rows] for rows in spans(len(known), 2**21 // values.shape[1]))
-        standard = (
-            (np.nan_to_num((values[rows] - coding.means) / coding.scales), outcome[rows, None]) for rows in pieces
-        )
-        return reduce(_merge, (pair_sums(*pair, RowWeights()) for pair in standard), None)
+        weights, counts = row_weights(frame, *weighted_by)
+        known = np.flatnonzero(counts & ~np.isnan(outcome))
 
-    sums = parts.fold(sums_of, _merge, coding.names.append(pd.Index([target])))
-    assert sums is not None  # the target varies
+        def of(rows: Ints) -> PairSums:
+            standard = np.nan_to_num((values[rows] - coding.means) / coding.scales)
+            return pair_sums(standard, outcome[rows, None], weights.take(rows))
+
+        return reduce(_merge, (of(known[rows]) for rows in spans(len(known), 2**21 // values.shape[1])), None)
+
+    roles = dict.fromkeys([target, *(name for name in weighted_by if name is not None)])
+    sums = parts.fold(sums_of, _merge, coding.names.append(pd.Index(list(roles))))
+    if sums is None or not sums.right_squares.any():
+        raise InputError(f"The target {quote(target)} does not vary on the rows that count.")
     spread = sums.left_squares * sums.right_squares
     association = (sums.cross**2 / np.where(spread > 0, spread, 1.0))[:, 0]
     return np.add.reduceat(association * moments.variances(), coding.bounds[:-1])

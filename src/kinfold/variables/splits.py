@@ -1,5 +1,6 @@
 """The result of splitting variables: one partition for each number of clusters."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +34,7 @@ class VariableSplits(Result):
     partial: Partial | None = None
     threads: int | None = None
     shown_with = VariableCut.shown_with
+    weighted_by: tuple[Hashable, Hashable] = (None, None)  # the columns of weights and of frequencies
 
     @property
     def title(self) -> str:

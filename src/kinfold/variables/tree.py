@@ -1,5 +1,6 @@
 """The result of merging variables, two at a time, until one is left."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -40,6 +41,7 @@ class VariableTree(Result):
     tree: MergeTree  # its heights are signed correlations, losses of homogeneity, or 1 − r²
     threads: int | None = None
     criterion: str = "correlation"
+    weighted_by: tuple[Hashable, Hashable] = (None, None)  # the columns of weights and of frequencies
     has_tree = True
     shown_with = VariableCut.shown_with
 

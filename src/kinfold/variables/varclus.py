@@ -109,4 +109,4 @@ def varclus(
         rules = Rules(most, max_eigen, proportion, max_iter, passes, bool(centroid), bool(hierarchy))
         # Running sums over a factor would lose the small variances beside the large.
         levels = divide(matrix, labels, rules, unit, None if covariance else moments.n_rows)
-        return VariableSplits(moments, tuple(levels), rules, bool(covariance), adjustment, threads)
+        return VariableSplits(moments, tuple(levels), rules, bool(covariance), adjustment, threads, (weight, freq))

@@ -1,0 +1,43 @@
+import signal
+import threading
+import time
+from concurrent.futures import CancelledError
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from kinfold.engines.components import Room
+from kinfold.engines.lanczos import FOR_VECTOR, interruptibly, new_desks, stop_if_halted
+from tests.tables import factors
+
+
+@pytest.mark.parametrize("stride", [1, 13, 32])
+def test_a_growing_block_keeps_its_eigenpair(stride):
+    matrix, members = factors(0, 80, 100, 9, noise=2).corr().to_numpy(), np.random.default_rng(0).permutation(100)
+    room, kept = Room(100), 0
+    room.block[:] = np.nan  # no cell may be read before it is written
+    for size in range(1, 101, stride):
+        vector, block = np.zeros(size), matrix[np.ix_(members[:size], members[:size])]
+        value, kept = room.solve(matrix, members[:size], vector, FOR_VECTOR, kept), size
+        assert_allclose(value, np.linalg.eigvalsh(block)[-1], rtol=1e-12)
+        assert_allclose(block @ vector, value * vector, atol=1e-9)
+
+
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs POSIX signals")
+def test_ctrl_c_halts_long_work():
+    desks, ended = new_desks(1), threading.Event()
+
+    def work():
+        time.sleep(0.05)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        try:
+            for _ in range(1000):
+                time.sleep(0.005)
+                stop_if_halted(desks)
+        except CancelledError:
+            ended.set()
+
+    with pytest.raises(KeyboardInterrupt):
+        interruptibly(work, 10_000, desks)
+    assert ended.is_set()
