@@ -145,7 +145,7 @@ class VariableCut(Result):
             prefer: Variables to keep if at all possible. Of several in one cluster, `by` chooses.
         """
         with threaded(self.fit.threads):
-            chosen = chooser(self.fit.moments, self.fit.weighted_by, by, data, target, prefer)(self._rsquare())
+            chosen = chooser(self.fit.moments, by, data, target, prefer, self.fit.weighted_by)(self._rsquare())
         return pd.Series(self.fit.moments.names[chosen], self._clusters, name="variable")
 
     def transform(self, data: Data) -> pd.DataFrame:
@@ -176,7 +176,7 @@ class VariableCut(Result):
     def sections(self, by: str = "ratio", *, stability: pd.Series | None = None, **choice: Any) -> list[Section]:
         """`by` and the `choice` are those of `representatives`, and `stability` is a result of `kf.stability`."""
         with threaded(self.fit.threads):
-            choose = chooser(self.fit.moments, self.fit.weighted_by, by, **choice)
+            choose = chooser(self.fit.moments, by, weighted_by=self.fit.weighted_by, **choice)
         kept = pd.Series(self.fit.moments.names[choose(self._rsquare())], self._clusters)
 
         def at(count: int) -> tuple[Ints, float]:
@@ -219,7 +219,7 @@ class VariableCut(Result):
 
     def figures(self, *, stability: pd.Series | None = None, **choice: Any) -> list[Section]:
         with threaded(self.fit.threads):
-            return self._figures(chooser(self.fit.moments, self.fit.weighted_by, **choice), stability)
+            return self._figures(chooser(self.fit.moments, weighted_by=self.fit.weighted_by, **choice), stability)
 
     def __repr__(self) -> str:
         return f"<{counted(self.n_clusters, 'cluster')} of {counted(len(self.codes), 'variable')}>"

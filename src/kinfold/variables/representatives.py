@@ -35,11 +35,11 @@ Chooser = Callable[[pd.DataFrame], Ints]
 
 def chooser(
     moments: Moments,
-    weighted_by: tuple[Hashable, Hashable],
     by: str = "ratio",
     data: Data = None,
     target: Hashable = None,
     prefer: Names = (),
+    weighted_by: tuple[Hashable, Hashable] = (None, None),
 ) -> Chooser:
     """What does not depend on the cut is found once."""
     check_choice("by", by, RULES)
