@@ -8,7 +8,7 @@ from kinfold.core.progress import task
 from kinfold.core.threads import stop_if_abandoned
 from kinfold.core.tree import MergeTree
 from kinfold.engines.block import append, clear, gather, new_block
-from kinfold.engines.eigen import leading_eigenpairs
+from kinfold.engines.eigen import leading_eigenpairs, submatrix
 from kinfold.engines.lanczos import FIRST, FOR_VALUE, FOR_VECTOR, interruptibly, leading, line, new_desks
 
 
@@ -44,7 +44,7 @@ def centroid_weights(matrix: Floats, labels: Ints) -> Floats:
 
 def centroid_totals(matrix: Floats, labels: Ints) -> Floats:
     """1ᵀS1 of each cluster."""
-    totals = np.array([matrix[np.ix_(members, members)].sum() for members in groups_of(labels)])
+    totals = np.array([submatrix(matrix, members).sum() for members in groups_of(labels)])
     return np.where(totals > EQUAL * np.bincount(labels, matrix.diagonal()), totals, 0.0)
 
 
@@ -70,7 +70,7 @@ def second_eigenvalue(matrix: Floats, members: Ints, owners: Ints) -> float:
     starts = np.flatnonzero(np.diff(owners, prepend=-1))
     if len(starts) == 1:
         return np.nan
-    block = matrix[np.ix_(members, members)]
+    block = submatrix(matrix, members)
     if len(starts) < len(members):
         weights = principal_component(matrix, members, Room(len(block)))
         block = np.add.reduceat(np.add.reduceat(block * weights * weights[:, None], starts), starts, axis=1)

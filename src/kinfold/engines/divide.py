@@ -8,7 +8,7 @@ from kinfold.core.arrays import EQUAL, Bools, Floats, Ints, as_ints
 from kinfold.core.progress import task
 from kinfold.core.threads import parallel_do
 from kinfold.engines.clusters import Clusters, eigenvectors, move_all, new_clusters, refresh
-from kinfold.engines.eigen import leading_eigenpairs
+from kinfold.engines.eigen import leading_eigenpairs, submatrix
 from kinfold.engines.gains import LEAST_GAIN
 from kinfold.engines.lanczos import FIRST, SECOND, interruptibly, stop_if_halted
 from kinfold.engines.quartimax import split_in_two
@@ -52,6 +52,8 @@ def divide(matrix: Floats, labels: Ints, rules: Rules, unit: float, n_rows: int 
     `n_rows` bounds its rank, where that is known.
     """
     state = new_clusters(matrix, None if rules.centroid else n_rows, rules.max_clusters, centroid=rules.centroid)
+    if rules.centroid:  # no kernel solves anything
+        return _divide(state, labels, rules, unit)
     return interruptibly(lambda: _divide(state, labels, rules, unit), len(matrix), state.desks)
 
 
@@ -98,7 +100,7 @@ def _update(state: Clusters, count: int, *, second: bool = False) -> None:
 def _split(state: Clusters, cluster: int, new: int) -> None:
     members = np.flatnonzero(state.labels == cluster)
     if state.centroid:
-        values, columns = leading_eigenpairs(state.matrix[np.ix_(members, members)], 2)
+        values, columns = leading_eigenpairs(submatrix(state.matrix, members), 2)
         vectors = columns.T
     else:
         values = np.array([state.explained[cluster], state.ceiling[cluster]])

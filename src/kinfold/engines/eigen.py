@@ -7,10 +7,18 @@ one eigenvector as a cluster changes uses `lanczos` instead.
 import numpy as np
 from scipy.linalg import eigh
 
-from kinfold.core.arrays import Floats
+from kinfold.core.arrays import Floats, Ints, spans
 from kinfold.core.threads import stop_if_abandoned
 
 LARGEST_DENSE = 400
+
+
+def submatrix(matrix: Floats, members: Ints) -> Floats:
+    """The members' rows and columns, copied in pieces so that Ctrl-C is heard."""
+    block = np.empty((len(members), len(members)))
+    for rows in spans(len(members), 512):
+        block[rows] = matrix[members[rows, None], members]
+    return block
 
 
 def leading_eigenpairs(matrix: Floats, count: int) -> tuple[Floats, Floats]:
