@@ -51,7 +51,7 @@ class Clues(NamedTuple):
 
     def merge(self, later: "Clues") -> "Clues":
         distinct = {}
-        for name in self.distinct.keys() & later.distinct.keys():
+        for name in filter(later.distinct.__contains__, self.distinct):
             hashes = np.sort(np.concatenate([self.distinct[name], later.distinct[name]]), kind="stable")
             if (hashes[1:] != hashes[:-1]).all():
                 distinct[name] = hashes[:_KEPT_HASHES]
@@ -61,8 +61,8 @@ class Clues(NamedTuple):
     def identifiers(self, columns: pd.Index) -> list[Hashable]:
         """All-distinct columns with an identifier's name, and a first column of several that counts the rows."""
         counts = len(columns) > 1 and self.start is not None and self.n_rows >= _LEAST_COUNTED
-        names = [columns[place] for place in suspects(columns)]
-        return [name for name in names if len(self.distinct.get(name, ())) or (counts and name == names[0])]
+        named = [name for name, values in self.distinct.items() if len(values)]
+        return list(dict.fromkeys([columns[0], *named])) if counts else named
 
 
 def identifiers(frame: pd.DataFrame) -> list[Hashable]:
