@@ -1,15 +1,13 @@
 site_name: kinfold
 site_description: Cluster a table's variables or rows.
 theme:
-  name: material
-  font: false
-  features: [content.code.copy, navigation.sections]
+  name: readthedocs
 validation:
   omitted_files: warn
   anchors: warn
 markdown_extensions:
   - tables
-  - pymdownx.superfences
+  - fenced_code
   - toc: {permalink: true}
 plugins:
   - search
@@ -30,5 +28,6 @@ nav:
   - index.md
   - Methods: [agglomerate.md, varclus.md, stability.md, cluster.md, fuzzy.md]
   - Data: [data.md, distances.md, files.md, large.md]
+  - Results: [reports.md, models.md]
   - Coming from elsewhere: [sas.md, from-python.md, zh.md]
-  - Reference: [api.md]
+  - Reference: [api.md, limits.md, benchmarks.md]

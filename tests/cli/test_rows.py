@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 import kinfold as kf
 from tests.points import blobs
@@ -45,3 +46,19 @@ def test_a_typed_triangle(kinfold):
     assert "--matrix" in kinfold("cluster", "in.csv").err
     history = kinfold("cluster", "in.csv", "--matrix", "--method", "single", "--json").json["history"]
     assert [(row["left"], row["right"], row["height"]) for row in history] == [("a", "c", 1), ("CL2", "b", 3)]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "0\n2 0\n6 5 0\n10 9 4 0\n",
+        "A,0\nB,2,0\nC,6,5,0\nD,10,9,4,0\n",
+        "   A B C D\nA  0\nB  2 0\nC  6 5 0\nD 10 9 4 0\n",
+        "   A B C\nB  2\nC  6 5\nD 10 9 4\n",
+        ",A,B,C,D\nA,-\nB,2,-\nC,6,5,-\nD,10,9,4,-\n",
+    ],
+)
+def test_triangles_as_people_type_them(kinfold, typed):
+    Path("in.txt").write_text(typed)
+    history = kinfold("cluster", "in.txt", "--matrix", "--method", "single", "--json").json["history"]
+    assert [row["height"] for row in history] == [2, 4, 5]

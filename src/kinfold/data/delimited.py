@@ -56,7 +56,7 @@ class TextFile(TableFile):
             note(f"The first row holds data, so the columns are named V1, V2, … Else use {option('header', True)}.")
         if layout.decimal is None and layout.separator != "," and len(lines) == skip + SAMPLE_LINES:
             self.layout = layout = replace(layout, decimal=self._later_decimal_mark())
-        self.names = layout.names
+        self.names, self.ragged = layout.names, "fill" if layout.triangle and ragged == "error" else ragged
         self.signed = sample.startswith(_MARK) or not sample.isascii()
         body = lines[layout.skip :] or lines
         self._row_bytes = max(sum(map(len, body)) / len(body), len(self.names))

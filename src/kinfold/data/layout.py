@@ -31,6 +31,7 @@ class Layout:
     skip: int  # the lines above the first row of data
     codes: list[str]  # the columns that must stay text
     padded: bool  # spaces stand before opening quotes
+    triangle: bool  # each row has one field more than the last, as half of a matrix is typed
 
 
 class Record(NamedTuple):
@@ -69,7 +70,14 @@ def find_layout(
     records = list(split_records(lines, separator))
     if not records:
         raise InputError("The file is empty.")
-    top, found = find_header(records, header)
+    if triangle := _is_triangle(records):
+        width = len(records[-1].cells)
+        if len(records[0].cells) == width - 1 and not decimal_marks(records[-1].cells[0]):
+            records[0].cells.insert(0, "")  # nothing was typed above the rows' names
+        records = [record._replace(cells=record.cells + [""] * (width - len(record.cells))) for record in records]
+        top, found = 0, records[0].cells if header or (header is None and records[0].filled >= width - 1) else None
+    else:
+        top, found = find_header(records, header)
     if found is None and top > 0 and header is None:
         raise InputError(
             f"Line {records[top - 1].end} has {len(records[top - 1].cells)} fields and line {records[top].end} has "
@@ -94,7 +102,7 @@ def find_layout(
         for cells in csv.reader(lines[skip : body[:20][-1].end if body else skip], delimiter=separator)
         for cell in cells
     )
-    return Layout(separator, decimal, names, skip, codes, padded)
+    return Layout(separator, decimal, names, skip, codes, padded, triangle)
 
 
 def find_header(records: list[Record], header: bool | None) -> tuple[int, list[str] | None]:
@@ -133,6 +141,12 @@ def column_names(header: list[str] | None, width: int, body: list[Record], given
                 f"column's name with {option('names')}."
             )
     return names
+
+
+def _is_triangle(records: list[Record]) -> bool:
+    widths = [len(record.cells) for record in records]
+    widths = widths[widths[0] >= widths[-1] - 1 :]  # a header
+    return len(widths) >= 3 and widths[0] <= 2 and widths == list(range(widths[0], widths[0] + len(widths)))
 
 
 def _usual_width(records: list[Record]) -> int:

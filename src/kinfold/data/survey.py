@@ -19,6 +19,7 @@ from kinfold.data.numbers import parse_numbers
 _DATES = {"date", "datetime", "datetime64", "period", "time", "timedelta", "timedelta64"}
 _NUMBERS = {"boolean", "decimal", "empty", "floating", "integer", "mixed-integer-float"}
 _DATE_AS_TEXT = re.compile(r"\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3})[-/. ](\d\d){1,2})\b")
+_LARGEST = 1e300  # beyond it a sum overflows, so such a value counts as an infinity
 _TRUTHS = {"true": "1", "false": "0"}
 
 
@@ -138,7 +139,7 @@ class Survey:
                 raise InputError(f"Column {name} holds {self.kinds[column]}, not numbers. Convert it{remedy}.")
             cell = self.texts[column].first if column in self.texts else self.infinities[column]
             raise InputError(
-                f"Column {name} must hold finite numbers, but {cell.row} has {phrases.quote(cell.value)}. "
+                f"Column {name} must hold finite numbers, under 1e300, but {cell.row} has {phrases.quote(cell.value)}. "
                 f"Correct or empty such cells{remedy}."
             )
 
@@ -166,8 +167,8 @@ def survey(frame: pd.DataFrame) -> tuple[Floats, Survey]:
                 texts[column] = found
 
     result = Survey(frame.columns, len(frame), Ranges.of(values), kinds, texts)
-    for column in np.flatnonzero(np.isinf(result.ranges.magnitude)).tolist():
-        row = int(np.isinf(values[:, column]).argmax())
+    for column in np.flatnonzero(result.ranges.magnitude > _LARGEST).tolist():
+        row = int((np.abs(values[:, column]) > _LARGEST).argmax())
         result.infinities[column] = Cell.at(frame.iloc[:, column], row)
     return values, result
 

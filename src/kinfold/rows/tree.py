@@ -1,6 +1,6 @@
 """The result of merging rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -8,30 +8,25 @@ import pandas as pd
 
 from kinfold.core.arrays import EQUAL, Bools, Floats, Ints, count_until
 from kinfold.core.errors import InputError, check_at_most_one, check_count, check_number
-from kinfold.core.phrases import counted, option
+from kinfold.core.phrases import option
 from kinfold.core.threads import threaded
 from kinfold.core.tree import MergeTree
 from kinfold.data.origin import recorded
 from kinfold.data.screen import skipped_frame
 from kinfold.engines.linkage.formulas import Method, Rule
 from kinfold.engines.squares import between_from_heights
-from kinfold.rows import steps
+from kinfold.rows import presentation, steps
 from kinfold.rows.cut import RowCut
 from kinfold.rows.density import Densities
 from kinfold.rows.embedding import embedded
 from kinfold.rows.evidence import Suggestion
-from kinfold.rows.figures import count_curves, counts_shown
 from kinfold.rows.linkage import as_linkage
 from kinfold.rows.methods import LINKAGES
 from kinfold.rows.outtree import outtree
 from kinfold.rows.sample import Sample
 from kinfold.rows.squares import STATISTICS, Squares
 from kinfold.rows.suggest import suggestion_section, suggestion_table, suggestions
-from kinfold.show.figures import MOST_LABELS, Curves, Dendrogram
-from kinfold.show.sections import Result, Section, figure_section, tree_section
-
-_SHOWN_MERGES = 15
-_LISTED_MERGES = 2000  # the most that a report or JSON holds; `history` has them all
+from kinfold.show.sections import Result, Section
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -198,22 +193,21 @@ class RowTree(Result):
         if self.rule is None:
             assert self.densities is not None
             return self.densities.of(heights, normalize=self.normalize)
-        if self.rule.method == Method.WARD:
-            mean = 1.0 if not self.normalize else self.rms_distance**2 if self.rule.squared else self.mean_distance
-            return heights / ((mean * (self.sample.n - 1) / 2 or 1.0) if self.normalize else 1.0)
-        heights = np.sqrt(np.maximum(heights, 0)) if self.rule.squared else heights
-        return (
-            heights / ((self.rms_distance if self.rule.squared else self.mean_distance) or 1.0)
-            if self.normalize
-            else heights
-        )
+        squared, ward = self.rule.squared, self.rule.method == Method.WARD
+        heights = np.sqrt(np.maximum(heights, 0)) if squared and not ward else heights
+        if not self.normalize:
+            return heights
+        unit = self.rms_distance if squared else self.mean_distance
+        if ward:  # the total sum of squares
+            unit = (unit**2 if squared else unit) * (self.sample.n - 1) / 2
+        return heights / (unit or 1.0)
 
     @cached_property
     def squares(self) -> Squares | None:
         """On distances, only three methods have sums of squares."""
         if self.sample.euclidean_points is not None:
             return Squares.of_points(self.sample, self._whole, self._sizes)
-        if self.rule and self._has_squares:
+        if self.rule and self.has_squares:
             between = between_from_heights(self.tree, self.rule.method, self._sizes, self.sample.within)
             return Squares(self.sample, self.tree, self._sizes, between)
         return None
@@ -225,96 +219,20 @@ class RowTree(Result):
         return self.cut().figures()
 
     def tree_figures(self, cut: RowCut) -> list[Section]:
-        caption = "Rows and clusters join from the nearest to the furthest. Colours and numbers are the clusters."
-        figures = [tree_section(self.n_rows, lambda: self._dendrogram(cut), caption)]
-        if self.tree.n_merges > 2:
-            caption = "A good count has a peak in the CCC and in pseudo F, and a low pseudo t² just after a high one."
-            caption = caption if self._has_squares else "A good count lies just to the right of a steep step."
-            caption += " Here each outlier that was set apart counts as a cluster." * bool(cut.dock)
-            figures.append(figure_section("counts", "Choosing a count", caption, lambda: self._curves(cut)))
-        return figures
+        return presentation.tree_figures(self, cut, self._suggestions[0])
 
     def tree_sections(self) -> list[Section]:
-        history = self.last_merges(_LISTED_MERGES).dropna(axis=1, how="all") if self.tree.n_merges else self.history
-        notes = [f"{counted(int(self.ties.sum()), 'merge')} had a tie."] * bool(self.ties.any())
-        notes += [f"Only the last {len(history):,} merges are listed."] * (len(history) < self.tree.n_merges)
-        if self.densities:
-            notes.append(f"Heights are fusion densities. Modal clusters: {self.modal_clusters}.")
-        if (roots := self.n_rows - self.tree.n_merges) > 1:
-            notes.append(f"No link is left between the last {roots:,} clusters.")
-        formats = {"height": ".5g", "rms_std": ".5g", "r2": "z.3f", "expected_r2": "z.3f", "ccc": "z.2f"}
-        formats |= {"pseudo_f": ".1f", "pseudo_t2": ".1f", "lesser_density": ".5g", "greater_density": ".5g"}
-        merges = Section("history", "Merge history", " ".join(notes), history, formats=formats, preview=-_SHOWN_MERGES)
-        rms_std = (
-            "" if np.isnan(self.rms_std) else f"The columns' root mean square standard deviation is {self.rms_std:.7g}."
-        )
-        return [
-            Section(
-                "eigenvalues",
-                "Eigenvalues",
-                rms_std,
-                self.eigenvalues,
-                formats={"eigenvalue": ".8g", "difference": ".8g"},
-                preview=10,
-            ),
-            self._with_rows_unnamed(merges),
-            suggestion_section(self._suggestions),
-        ]
+        tables = presentation.eigenvalue_section(self), presentation.history_section(self)
+        return [*tables, suggestion_section(self._suggestions)]
 
     def step_sections(self) -> list[Section]:
-        merges, sections = self.history, []
-        held = (
-            "Sums of squares"
-            if self.method == "ward"
-            else "Squared distances"
-            if self.rule and self.rule.squared
-            else "Distances"
-        )
-        for number, (matrix, merge) in enumerate(zip(self.steps(), merges.itertuples(), strict=True)):
-            text = f"{held}. The least joins {merge.left} and {merge.right} into CL{merge.Index}."
-            lower = matrix.where(np.tri(len(matrix), dtype=bool))
-            sections.append(
-                Section(
-                    f"step_{number + 1}", f"Step {number + 1}", text, lower, formats={"*": ".6g"}, preview=len(matrix)
-                )
-            )
-        return sections
+        return presentation.step_sections(self)
 
     def __repr__(self) -> str:
         return f"<Tree of {self.sample.describe()}: {self.title}>"
 
-    def _dendrogram(self, cut: RowCut) -> Dendrogram:
-        if self.densities:
-            return cut.dendrogram(self.heights, self._axis, base=None, falling=True, scale="log")
-        return cut.dendrogram(self.heights, self._axis, scale="sqrt" if self.method == "ward" else "linear")
-
-    def _curves(self, cut: RowCut) -> Curves:
-        """Counts are those of `history`, in which a docked outlier is a cluster too."""
-        chosen, suggested = (self.n_rows - merges for merges in (cut.n_merges, self._suggestions[0].n_merges))
-        history = self.last_merges(counts_shown(chosen, suggested) - (self.n_rows - self.tree.n_merges) + 1)
-        history = history if len(history) > 1 else self.last_merges(counts_shown(1))
-        table = history[["ccc", "pseudo_f", "pseudo_t2"]]
-        if (table.count() < 2).all():
-            table = history[["height"]].set_axis([self._axis], axis=1)
-        return count_curves(table.loc[:, table.count() > 1], chosen, suggested)
-
-    def _with_rows_unnamed(self, merges: Section) -> Section:
-        """A report names only the rows that its tree does."""
-        if self.n_rows <= MOST_LABELS or self.sample.names.ids is None or merges.table is None:
-            return merges
-        is_row = self.tree.children[self.tree.n_merges - len(merges.table) :] < self.n_rows
-        table = merges.table.copy()
-        table[["left", "right"]] = table[["left", "right"]].mask(is_row, "a row")
-        return replace(merges, redacted=replace(merges, table=table))
-
     @property
-    def _axis(self) -> str:
-        if self.method == "ward":
-            return "Semipartial R²" if self.normalize else "Rise in the sum of squares"
-        return "Fusion density" if self.densities else "Normalized distance" if self.normalize else "Distance"
-
-    @property
-    def _has_squares(self) -> bool:
+    def has_squares(self) -> bool:
         summed = self.rule is not None and self.rule.method in (Method.AVERAGE, Method.CENTROID, Method.WARD)
         return summed or self.sample.euclidean_points is not None
 
