@@ -113,9 +113,9 @@ def agglomerate_cases():
     yield case(2000, 10_000, peers.CORRELATE_THEN_LINK, same_first_merge, 1)
     yield case(100_000, 200, peers.PANDAS_CORR, same_correlations, 10, gaps=0.05)
     for kind in "noise", "one factor", "copies":
-        yield case(2000, 4000, peers.CORRELATE_THEN_LINK, same_first_merge, 1, kind)
+        yield case(2000, 4000, peers.CORRELATE_THEN_LINK, same_first_merge, None, kind)
     nci60 = partial(real, "ISLR", "NCI60")
-    yield Case("agglomerate, NCI60", nci60, agglomerate, peers.CORRELATE_THEN_LINK, same_first_merge, 1)
+    yield Case("agglomerate, NCI60", nci60, agglomerate, peers.CORRELATE_THEN_LINK, same_first_merge)
 
     the_fit = Peer("our own fit", lambda given: agglomerate(given[0]))
     for n, p in (2000, 300), (100_000, 500), (2000, 10_000):

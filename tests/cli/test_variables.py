@@ -143,3 +143,24 @@ def test_stability_is_shown_by_count(kinfold, table):
         [row["adjusted_rand"] for row in kinfold("agglomerate", "in.csv", *flags, "--json").json["stability"]], expected
     )
     assert "adjusted Rand" in kinfold("varclus", "in.csv", *flags[2:]).out
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+@pytest.mark.parametrize(
+    ("usual", "late", "groups"),
+    [
+        (["true", "FALSE"], "unknown", ["False", "True", "unknown"]),
+        (["1.10", "1.1"], "x", ["1.1", "1.10", "x"]),
+        (["10", "2.0"], "2", [2, 10]),
+    ],
+)
+def test_every_block_spells_a_group_alike(kinfold, monkeypatch, streamed, usual, late, groups):
+    if streamed:
+        monkeypatch.setattr("kinfold.data.files.BLOCK_CELLS", 500)
+        monkeypatch.setattr("kinfold.data.files.LARGE_CELLS", 0)
+    factors(0, 900, 4).assign(g=usual * 440 + [late] * 20).to_csv("in.csv", index=False)
+    found = kinfold("agglomerate", "in.csv", "--by", "g", "--json", "--save", "m.json", "--out", "out.csv").json
+    assert [group["by"]["g"] for group in found] == groups
+    assert kinfold("score", "m.json", "in.csv", "--out", "scored.csv").status == 0
+    assert pd.read_csv("scored.csv").Clus1.notna().all()
+    pd.testing.assert_frame_equal(pd.read_csv("scored.csv"), pd.read_csv("out.csv"))

@@ -69,6 +69,9 @@ def test_late_surprises(read):
     [
         ("1.5,2\n3,4\n", ["V1", "V2"], 2),
         ("a,1\nb,2\n", ["V1", "V2"], 2),
+        ("A,2000,3000\nB,2500,3100\n", ["V1", "V2", "V3"], 2),
+        ("city,2000,2010,2015\nOslo,3,4,5\n", ["city", "2000", "2010", "2015"], 1),
+        ("400,410,420\n" + "0.1,0.2,0.3\n" * 5, ["400", "410", "420"], 5),
         ("0,1,2\n5,3,4\n", ["0", "1", "2"], 1),
         ("city,2019,2020\nOslo,3,4\n", ["city", "2019", "2020"], 1),
         (",x\n0,1.5\n1,2.5\n", ["Unnamed: 0", "x"], 2),
@@ -116,6 +119,8 @@ def test_codes_stay_as_typed(read):
         ("a;b\n921;1\n1.234;2\n", r"'1.234' in line 3.*decimal", {"decimal": ","}, [1234, 2]),
         ("a,b\n1,2\n3,4\n5,6,7\n", r"Line 4 has 3 fields.*ragged", {"ragged": "skip"}, [3, 4]),
         ("a,b\n1,2\n5\n3,4\n", r"Line 3 has 1 field.*fill", {"ragged": "fill"}, [3, 4]),
+        ("A,1,2,3\nB,4,5,6\n", "Line 1 could name the columns", {"header": False}, ["B", 4, 5, 6]),
+        ("город,x\nМосква,1\n".encode("cp1251"), "encoding", {"encoding": "cp1251"}, ["Москва", 1]),
         ("a,a\n1,2\n", r"Columns 1 and 2 are each named 'a'.*names", {"names": ["a", "b"]}, [1, 2]),
         ("x\n1,5\n2,5\n", "separator", {"separator": ";"}, [2.5]),
     ],

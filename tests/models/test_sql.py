@@ -1,4 +1,5 @@
 import sqlite3
+from contextlib import closing
 
 import duckdb
 import numpy as np
@@ -116,3 +117,11 @@ def test_bad_options():
     ]:
         with pytest.raises(kf.InputError, match=message):
             cut.to_sql(table, dialect=dialect)
+
+
+def test_sqlite_stops_at_text_that_it_would_misread():
+    table = pd.DataFrame({"share": ["12%", "30%", "7%"], "x": [1, 2, 4]})
+    with closing(sqlite3.connect(":memory:")) as database:
+        table.to_sql("t", database)
+        with pytest.raises(sqlite3.OperationalError, match="share holds text"):
+            database.execute(kf.agglomerate(table).cut(1).to_sql("t", dialect="sqlite")).fetchall()

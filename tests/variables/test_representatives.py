@@ -56,3 +56,11 @@ def test_the_target_counts_rows_as_the_fit_did(method, role):
     assert cut.representatives("target", data=data, target="y").tolist() == ["x1"]
     with pytest.raises(kf.InputError, match="'times'"):
         cut.representatives("target", data=data.drop(columns="times"), target="y")
+
+
+def test_a_saved_model_weights_a_target_as_its_fit_did(tmp_path):
+    table = factors(0, 200, 2, 1).assign(w=[100] * 20 + [1] * 180)
+    table["y"] = np.where(table.w > 1, table.x0 / table.x0.std(), table.x1 / table.x1.std())
+    table["y"] -= table.groupby("w").y.transform("mean")
+    kf.agglomerate(table, exclude="y", weight="w").cut(1).save(tmp_path / "m.json")
+    assert kf.load(tmp_path / "m.json").representatives("target", data=table, target="y").tolist() == ["x0"]

@@ -72,6 +72,8 @@ def _as_flag(name: str, value: object) -> str:
     if value == "precomputed":
         return "--matrix"
     flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
+    if value is False:
+        return f"--no-{flag[2:]}"
     if value is None or value is True:
         return flag
     return f"{flag} {value}" if re.fullmatch(r"[\w-]+", str(value)) else f"{flag} '{value}'"

@@ -103,7 +103,9 @@ def run(
             raise InputError(f"--save and another option both name {quote(output.save.name)}. Give each its own file.")
     check_reports(output, inputs_of(path))
     with show_progress(), threaded(source.threads):
-        file, verbatim = open_input(path, reading), [text] if text else []
+        file = open_input(path, reading)
+        # Left to itself, each block of a large file would find its own type for a group's value.
+        verbatim = [*([text] if text else []), *(source.by or ()), *split_names(source.by)]
         origin = command_origin(path, file.content.path)
         frame = FileParts(file, verbatim) if file.large and not whole else file.read(verbatim, whole or "This")
         job = Job(frame, split_names(source.columns, frame) or None, split_names(source.exclude, frame))

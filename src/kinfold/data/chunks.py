@@ -40,7 +40,10 @@ def encoding_of(piece: bytes) -> str:
     candidates = _ENCODINGS
     if _is_wide(piece) and not piece.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         candidates = ["utf_16_le" if piece[1::2].count(0) > piece[::2].count(0) else "utf_16_be"]
-    if (best := from_bytes(piece, cp_isolation=candidates, threshold=math.inf).best()) is None:
+    best = from_bytes(piece, cp_isolation=candidates, threshold=math.inf).best()
+    # Almost any bytes pass for Windows-1252. But its accented letters seldom stand three in a row, as Cyrillic's do.
+    in_runs, in_all = (sum(map(len, re.findall(rb"[\x80-\xff]{%d,}" % least, piece))) for least in (3, 1))
+    if best is None or (best.encoding == "cp1252" and 2 * in_runs > in_all):
         raise InputError(f"It is not text in UTF-8, UTF-16, GB18030 or Windows-1252. Give its {option('encoding')}.")
     return best.encoding
 

@@ -1,6 +1,7 @@
 """Split a table by the values of some columns. A stream is dealt out to a scratch file, in one pass."""
 
 import pickle
+import re
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator
@@ -15,6 +16,7 @@ from kinfold.core.arrays import Ints
 from kinfold.core.phrases import FILE_ROW
 from kinfold.data.categories import as_level
 from kinfold.data.files import block_rows, few_threads, is_large, require_rows_at_once
+from kinfold.data.numbers import GAPS
 from kinfold.data.parts import Stream
 
 #: A group's values as text, which every block spells alike whatever types it found. None is a gap.
@@ -23,13 +25,34 @@ Key = tuple[str | None, ...]
 
 def rows_by_group(frame: pd.DataFrame, by: list[str]) -> Iterator[tuple[Key, dict[str, Any], Ints]]:
     """Each group's key, its values, and the positions of its rows; in the order of the values."""
-    codes = frame[by].reset_index(drop=True).groupby(by, dropna=False, observed=True).ngroup().to_numpy()
+    frame = pd.DataFrame({name: _tidied(frame[name]) for name in by})
+    codes = frame.groupby(by, dropna=False, observed=True).ngroup().to_numpy()
     order = np.argsort(codes, kind="stable")
     starts = np.flatnonzero(np.diff(codes[order], prepend=-1))
     firsts = frame[by].iloc[order[starts]].itertuples(index=False, name=None)
     for values, rows in zip(firsts, np.split(order, starts[1:]), strict=False):
         key = tuple(None if pd.isna(value) else as_level(value) for value in values)
         yield key, dict(zip(by, values, strict=True)), rows
+
+
+def _tidied(column: pd.Series) -> Any:
+    """Text without padding or gap words, and as numbers or truths where that loses nothing: not `007` or `1.10`."""
+    if not pd.api.types.is_string_dtype(column.dtype):
+        return column.array
+    codes, cells = pd.factorize(column)
+    values = [_plain_value(cell) if isinstance(cell, str) else cell for cell in cells.tolist()]
+    if len({float if type(value) is int else type(value) for value in values if value is not None}) > 1:
+        values = [None if value is None else as_level(value) for value in values]
+    return np.array([*values, None], object)[codes]
+
+
+def _plain_value(cell: str) -> Any:
+    word = cell.strip()
+    if re.fullmatch(r"-?(0|[1-9]\d*)(\.0+)?", word):
+        return int(word.partition(".")[0])
+    if re.fullmatch(r"-?\d+\.\d+", word) and repr(float(word)) == word:
+        return float(word)
+    return None if word in GAPS else {"true": True, "false": False}.get(word.lower(), word)
 
 
 @dataclass(eq=False)
@@ -88,5 +111,9 @@ def _deal(stream: Stream, by: list[str]) -> dict[Key, Group]:
             group.n_rows += len(rows)
             pickle.dump(frame.iloc[rows], store, pickle.HIGHEST_PROTOCOL)
     keys = list(groups)
-    values = pd.DataFrame([group.values for group in groups.values()], columns=by)
-    return {keys[row]: groups[keys[row]] for _, _, rows in rows_by_group(values, by) for row in rows}
+    values = pd.DataFrame([group.values for group in groups.values()], columns=by, dtype=object)
+    return {
+        keys[row]: replace(groups[keys[row]], values=spelled)
+        for _, spelled, rows in rows_by_group(values, by)
+        for row in rows
+    }

@@ -19,8 +19,8 @@ def named_like_identifier(name: Hashable, *, first: bool) -> bool:
 
 def suspects(columns: pd.Index) -> list[int]:
     """The places of the columns that could be identifiers."""
-    names = enumerate(columns.tolist())
-    return [place for place, name in names if place == 0 or named_like_identifier(name, first=False)]
+    names = enumerate(np.asarray(columns, object))
+    return [place for place, name in names if place == 0 or (isinstance(name, str) and _ID_NAME.fullmatch(name))]
 
 
 class Clues(NamedTuple):
@@ -83,4 +83,6 @@ def _start_of_count(column: pd.Series) -> float | None:
         counts = numbers[0].is_integer() and (numbers == numbers[0] + np.arange(len(numbers))).all()
         return float(numbers[0]) if counts else None
 
+    if column.dtype == np.float64 and not column.to_numpy()[0].is_integer():
+        return None
     return None if start(column.iloc[:_LEAST_COUNTED]) is None else start(column)

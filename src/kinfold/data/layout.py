@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import islice, pairwise, zip_longest
 from typing import NamedTuple
 
 from kinfold.core.errors import InputError
@@ -17,9 +17,10 @@ from kinfold.data.numbers import GAPS, decimal_marks
 ALIGNED = " "  # as a separator: any run of spaces
 _SEPARATORS = ("\t", ";", "|", ",", ALIGNED)  # a comma or a space is the likeliest to stand inside a value
 SAMPLE_LINES = 200
-CODE = r"0\d+|\d{16,}"  # as a number it would lose its zeros or its last digits
+CODE = r"0\d+|\+\d{4,}|\d{16,}"  # as a number it would lose its zeros or its last digits
 _SAMPLE_CELLS = 5000
 _CODE = re.compile(CODE)
+_PLAIN_NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _THOUSANDS_OR_NOT = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
@@ -114,7 +115,13 @@ def find_header(records: list[Record], header: bool | None) -> tuple[int, list[s
         top += 1
     if header is False:
         return top, None
-    if _names_columns(records[top].cells, records[top + 1 : top + 30]):
+    named = _names_columns(records[top].cells, records[top + 1 : top + 30])
+    if named is None and header is None:
+        raise InputError(
+            f"Line {records[top].end} could name the columns or be a row of data. Say which, with "
+            f"{option('header', True)} or {option('header', False)}."
+        )
+    if named is not False:
         return top, records[top].cells
     if top > 0 and len(records[top - 1].cells) >= width - (width > 2):  # a header with few names
         return top - 1, records[top - 1].cells
@@ -182,8 +189,9 @@ def _is_title(record: Record, width: int, used: int) -> bool:
     return len(record.cells) < width - 1 or 2 * record.filled < used
 
 
-def _names_columns(cells: list[str], body: list[Record]) -> bool:
-    """A header has a word above a column of numbers, or no numbers at all, or numbers that count up."""
+def _names_columns(cells: list[str], body: list[Record]) -> bool | None:
+    """A header has a word above a column of numbers, or no numbers at all, or rising whole numbers unlike those
+    below. None says that it could be either."""
     numbers = [cell for cell in cells if decimal_marks(cell)]
     if not numbers:
         return True
@@ -194,11 +202,25 @@ def _names_columns(cells: list[str], body: list[Record]) -> bool:
                 return True
     if not all(number.isdecimal() for number in numbers) or len(numbers) < 2:
         return False
-    first, step = int(numbers[0]), int(numbers[1]) - int(numbers[0])
-    regular = step > 0 and [int(number) for number in numbers] == list(range(first, first + step * len(numbers), step))
-    years = 1800 < first < 2100
-    positions = step == 1 and (first == 0 or (first == 1 and not decimal_marks(cells[0])))
-    return regular and (years or positions)
+    counts, places = (
+        [int(number) for number in numbers],
+        [place for place, cell in enumerate(cells) if decimal_marks(cell)],
+    )
+    steps = {later - earlier for earlier, later in pairwise(counts)}
+    under = [record.cells[place] for record in body for place in places[:50] if place < len(record.cells)]
+    sizes = [abs(float(cell.replace(",", "."))) for cell in under if _PLAIN_NUMBER.fullmatch(cell)]
+    if min(steps) <= 0:
+        return False
+    years = counts[0] > 1800 and counts[-1] < 2100 and max(steps) <= 20
+    positions = steps == {1} and (counts[0] == 0 or (counts[0] == 1 and not decimal_marks(cells[0])))
+    if years and not (sizes and all(1700 < size < 2200 for size in sizes)):
+        return True
+    if (positions and (counts[0] == 0 or any(size % 1 for size in sizes))) or (
+        len(sizes) > 9 and counts[0] > 10 * max(sizes)
+    ):
+        return True
+    numbered_alike = [record.cells[0] for record in body] == numbers[: len(body)]  # a matrix
+    return numbered_alike or (None if years or positions else False)
 
 
 def _mark_beside_semicolons(names: list[str], body: list[Record]) -> str | None:

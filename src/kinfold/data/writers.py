@@ -15,6 +15,7 @@ import pyarrow.csv
 
 from kinfold.core.errors import InputError
 from kinfold.core.phrases import quote
+from kinfold.core.progress import note
 from kinfold.data.delimited import TextFile, as_text
 from kinfold.data.files import Block, TableFile
 from kinfold.data.layout import ALIGNED
@@ -46,7 +47,9 @@ class TextWriter:
                 ends = bytes(self._rows(added.columns)).splitlines(keepends=True)
                 if len(ends) == len(lines):
                     return b"".join(map(self.separator.encode().join, zip(lines, ends, strict=True)))
-        return self._rows([*block.stored(self.file.names).select(kept).columns, *added.columns])
+        stored = block.stored(self.file.names).select(kept)
+        flag_formulas(stored)
+        return self._rows([*stored.columns, *added.columns])
 
     def _rows(self, columns: list[Any]) -> Any:
         if self.decimal != ".":
@@ -190,6 +193,13 @@ class ExcelWriter(ParquetWriter):
         if getattr(cell, "tzinfo", None) or getattr(cell, "year", 2000) <= 1900:
             return None
         return self.styles.get(datetime.datetime if isinstance(cell, datetime.datetime) else type(cell))
+
+
+def flag_formulas(table: pa.Table) -> None:
+    """A text file has no way to mark a cell as text. An apostrophe in front would change it for every other reader."""
+    for column in table.columns:
+        if column.type in (pa.string(), pa.large_string()) and pc.any(pc.starts_with(column, "=")).as_py():
+            note("Some text starts with =, which a spreadsheet would run as a formula. For one, write .xlsx instead.")
 
 
 def _text(column: Any) -> Any:

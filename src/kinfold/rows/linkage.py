@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from kinfold.core.arrays import Floats, as_floats, spans
-from kinfold.core.errors import InputError, check_choice
+from kinfold.core.chinese import choose
+from kinfold.core.errors import InputError
 from kinfold.core.threads import parallel_map, threaded
 from kinfold.core.tree import MergeTree
 from kinfold.engines.distances import all_pairs, check_magnitude, fitted_parameters
@@ -58,7 +59,7 @@ def linkage(
         >>> kf.linkage([[1], [2], [4.5]], "complete").tolist()
         [[0.0, 1.0, 1.0, 2.0], [2.0, 3.0, 3.5, 3.0]]
     """
-    check_choice("method", method, RULES)
+    method = choose("method", method, [*RULES, "mcquitty"]).replace("mcquitty", "weighted")
     rule = RULES[method]
     try:
         if np.iscomplexobj(y):

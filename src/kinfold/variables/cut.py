@@ -157,7 +157,7 @@ class VariableCut(Result):
         moments = self.fit.moments
         kept = moments.names.get_indexer_for(self.representatives(by, **choice))
         figures = self.codes, self._own_and_next, moments.observed, kept, moments.reasons
-        return VariableModel(self.fit.title, self.scorer, *figures)
+        return VariableModel(self.fit.title, self.scorer, *figures, self.fit.weighted_by)
 
     def save(self, path: str | os.PathLike[str], by: str = "ratio", **choice: Any) -> None:
         """Write the model, for `kf.load` and `kinfold score`. The options are those of `representatives`."""

@@ -42,6 +42,7 @@ class VariableModel(Model):
     observed: Floats
     kept: Ints  # by cluster: the representative's position
     reasons: Mapping[Hashable, str]
+    weighted_by: tuple[Hashable, Hashable]  # the columns of weights and of frequencies
 
     @classmethod
     def from_document(cls, document: Document) -> "VariableModel":
@@ -58,10 +59,12 @@ class VariableModel(Model):
             to_floats(document["observed"], p),
             to_places(coding.names.get_indexer_for(document["representatives"]), k, p),
             dict(document["skipped"]),
+            (document.get("weight"), document.get("freq")),
         )
 
     def document(self) -> Document:
         scorer, coding = self.scorer, self.scorer.coding
+        roles = dict(zip(("weight", "freq"), self.weighted_by, strict=True))
         return {
             "kind": "variables",
             "title": self.title,
@@ -72,6 +75,7 @@ class VariableModel(Model):
             "r2_next": from_floats(self.own_and_next[1]),
             "observed": from_floats(np.asarray(self.observed, float)),
             "skipped": list(zip(from_names(self.reasons), self.reasons.values(), strict=True)),
+            **{role: from_names([name])[0] for role, name in roles.items() if name is not None},
             "means": from_floats(coding.means),
             "scales": from_floats(coding.scales),
             "term_clusters": (scorer.targets + 1).tolist(),
@@ -115,7 +119,7 @@ class VariableModel(Model):
             coding = self.scorer.coding.take(np.arange(len(self.codes)))
             margins = Moments(coding, np.empty((0, 0)), self.observed, None, None, self.reasons)  # no rule reads more
             with threaded(None):
-                kept = chooser(margins, by or "ratio", data, target, prefer)(self._rsquare)
+                kept = chooser(margins, by or "ratio", data, target, prefer, self.weighted_by)(self._rsquare)
         return pd.Series(self._variables[kept], pd.RangeIndex(1, len(kept) + 1, name="cluster"), name="variable")
 
     def transform(self, data: Data, threads: int | None = None) -> Any:

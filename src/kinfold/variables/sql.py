@@ -82,6 +82,10 @@ class _Speller:
         value = f"CAST({self.column(name)} AS {double})"
         if self.dialect in _NAN_EQUALS_NAN:
             return f"NULLIF({value}, CAST('NaN' AS {double}))"
+        if self.dialect == "sqlite":  # it would read `12%` as 12 and `TRUE` as 0, and has only this way to raise
+            stop = f"JSON_EXTRACT('{{}}', {self.text(f'{name} holds text that is not a plain number')})"
+            odd = f"TYPEOF({self.column(name)}) = 'text' AND TRIM({self.column(name)}) GLOB '*[^0-9eE.+-]*'"
+            value = f"CASE WHEN {odd} THEN {stop} ELSE {value} END"
         # Not IN: DuckDB turns each list into a join, and takes minutes to plan a thousand of them.
         bar, word = exp.Literal.string("|"), exp.Upper(this=exp.Trim(this=self._as_text(name)))
         barred = exp.DPipe(this=exp.DPipe(this=bar, expression=word), expression=bar.copy()).sql(self.dialect)
