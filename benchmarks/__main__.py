@@ -5,13 +5,12 @@ import platform
 import re
 import sys
 from importlib.metadata import version
+from subprocess import CalledProcessError
 
-from benchmarks import files, fuzzy, reports, rows, sas, startup, variables
+from benchmarks import files, fuzzy, reports, rows, startup, variables
 from benchmarks.measure import in_fresh_process, race
 
-CASES = {
-    case.name: case for module in (variables, rows, fuzzy, files, sas, startup, reports) for case in module.cases()
-}
+CASES = {case.name: case for module in (variables, rows, fuzzy, files, startup, reports) for case in module.cases()}
 
 
 def measure(name):
@@ -22,9 +21,15 @@ def main(patterns):
     packages = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "numba", "pandas", "fastcluster"))
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}, {packages}.\n")
     print("| Work | Peer | Ours | Ratio | Target | Our peak | Peer's peak | Note |\n|---|---|--:|--:|--:|--:|--:|---|")
+    failed = False
     for name, case in CASES.items():
         if not patterns or any(re.search(pattern, name) for pattern in patterns):
-            found = in_fresh_process("benchmarks.__main__", "measure", name)
+            try:
+                found = in_fresh_process("benchmarks.__main__", "measure", name)
+            except CalledProcessError:
+                print(f"| {name} | **failed** |", flush=True)
+                failed = True
+                continue
             ratio = found["peer"] / found["ours"]
             target = f"{case.target:g}×{' **short**' if ratio < case.target else ''}" if case.target else ""
             print(
@@ -32,7 +37,8 @@ def main(patterns):
                 f"| {found['our_peak'] / 1e6:,.0f} MB | {found['peer_peak'] / 1e6:,.0f} MB | {found['note']} |",
                 flush=True,
             )
+    return failed
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    sys.exit(main(sys.argv[1:]))

@@ -27,25 +27,31 @@ class Case(NamedTuple):
 
 
 def race(case):
-    data = case.make()
-    note = case.check(data, case.ours(data), case.peer.run(data))
-    (ours, our_peak), (peer, peer_peak) = (timed(run, data) for run in (case.ours, case.peer.run))
+    """A side that takes over five seconds, in a case with no target, is timed on its first run alone."""
+    data, sides = case.make(), (case.ours, case.peer.run)
+    firsts = [timed(run, data) for run in sides]
+    note = case.check(data, *(answer for _, _, answer in firsts))
+    firsts = [first[:2] for first in firsts]
+    (ours, our_peak), (peer, peer_peak) = (
+        first if first[0] > 5 and case.target is None else median_of_three(run, data)
+        for run, first in zip(sides, firsts, strict=True)
+    )
     return {"ours": ours, "peer": peer, "our_peak": our_peak, "peer_peak": peer_peak, "note": note or ""}
 
 
-def timed(run, data):
-    """The median time, and the most memory that a run took beyond what was in use before it (Linux only)."""
+def median_of_three(run, data):
     time.sleep(0.2)  # BLAS's threads spin for a moment after the other side's last product
     gc.collect()
-    times, peak = [], 0
-    for _ in range(3):
-        Path("/proc/self/clear_refs").write_text("5")
-        before, start = _status("VmRSS"), time.perf_counter()
-        answer = run(data)
-        times.append(time.perf_counter() - start)
-        peak = max(peak, _status("VmHWM") - before)
-        del answer
-    return statistics.median(times), peak
+    times, peaks = zip(*(timed(run, data)[:2] for _ in range(3)), strict=True)
+    return statistics.median(times), max(peaks)
+
+
+def timed(run, data):
+    """The time, the most memory taken beyond what was in use before (Linux only), and the answer."""
+    Path("/proc/self/clear_refs").write_text("5")
+    before, start = _status("VmRSS"), time.perf_counter()
+    answer = run(data)
+    return time.perf_counter() - start, _status("VmHWM") - before, answer
 
 
 def in_fresh_process(module, function, argument):

@@ -19,15 +19,21 @@ PEER = Peer(
 def small_file():
     folder = tempfile.TemporaryDirectory()
     applicants(100).select_dtypes("number").dropna(axis=1).to_csv(Path(folder.name, "small.csv"), index=False)
+    program = "proc import datafile='small.csv' out=a; proc cluster m=ward ccc pseudo; proc tree n=3 out=b; proc print;"
+    Path(folder.name, "small.sas").write_text(program)
     return folder
 
 
-def command(name, folder):
-    return subprocess.check_output([sys.executable, "-m", "kinfold", name, "small.csv"], cwd=folder.name, text=True)
+def command(name, folder, file="small.csv"):
+    return subprocess.check_output([sys.executable, "-m", "kinfold", name, file], cwd=folder.name, text=True)
 
 
 def read_all_rows(_, ours, __):
     assert "100 rows" in ours
+
+
+def lists_every_row(_, listing, __):
+    assert len(listing.partition("CLUSNAME")[2].split()) == 100 * 4
 
 
 def cases():
@@ -35,3 +41,5 @@ def cases():
         yield Case(
             f"start-up: `kinfold {name}` on 100 rows", small_file, partial(command, name), PEER, read_all_rows, 1
         )
+    program = partial(command, "run", file="small.sas")
+    yield Case("start-up: `kinfold run` on 100 rows", small_file, program, PEER, lists_every_row, 1)
