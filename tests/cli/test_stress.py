@@ -49,9 +49,10 @@ def files():
     ],
 )
 def test_a_full_disk_keeps_the_old_file(flag, name):
-    Path(name).write_text("old")
+    old = (Path(__file__).parents[1] / "models/stored/means.json").read_text()  # only a model may be saved over
+    Path(name).write_text(old)
     assert "Cannot write" in refusal(start("agglomerate", "in.csv", flag, name, limit=(resource.RLIMIT_FSIZE, 1000)))
-    assert (files(), Path(name).read_text()) == (["in.csv", name], "old")
+    assert (files(), Path(name).read_text()) == (["in.csv", name], old)
 
 
 @pytest.mark.parametrize("flag", ["--all", "--json"])

@@ -68,6 +68,12 @@ def test_stray_text_and_infinity_name_the_cell(data, value):
         kf.agglomerate(data)
 
 
+def test_a_number_whose_sums_would_overflow_is_refused(data):
+    data.loc[6, "x1"] = -1.7e308
+    with pytest.raises(kf.InputError, match=r"under 1e\+300, but row 7"):
+        kf.agglomerate(data)
+
+
 def test_one_word_for_a_gap_does_not_hide_a_column_of_numbers(data):
     with pytest.raises(kf.InputError, match="'unknown'"):
         kf.agglomerate(data.assign(x1=data.x1.astype(object).where(data.index < 10, "unknown")))

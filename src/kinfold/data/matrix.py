@@ -63,7 +63,7 @@ def read_matrix(
     if id is not None:
         rows = pd.Index(one_column(frame, id, "id"))
     else:
-        rows = None if frame.index.equals(pd.RangeIndex(len(frame))) else frame.index
+        rows = None if frame.index.equals(pd.RangeIndex(len(frame))) else frame.index.to_flat_index()
     if len(names) != len(frame) or len(frame) == 0:
         raise InputError(
             f"A matrix must be square, but this one has {len(frame):,} rows and {len(names):,} columns. "

@@ -138,8 +138,10 @@ class Survey:
             if column in self.kinds:
                 raise InputError(f"Column {name} holds {self.kinds[column]}, not numbers. Convert it{remedy}.")
             cell = self.texts[column].first if column in self.texts else self.infinities[column]
+            huge = column not in self.texts and "inf" not in str(cell.value).lower()
+            wanted = f"numbers under {_LARGEST:.0e}" if huge else "finite numbers"
             raise InputError(
-                f"Column {name} must hold finite numbers, under 1e300, but {cell.row} has {phrases.quote(cell.value)}. "
+                f"Column {name} must hold {wanted}, but {cell.row} has {phrases.quote(cell.value)}. "
                 f"Correct or empty such cells{remedy}."
             )
 
