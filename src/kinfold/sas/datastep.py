@@ -26,7 +26,10 @@ _INFILE = Options(
     values={"delimiter|dlm": text, "firstobs": count, "obs": count, "encoding": text, "lrecl": count},
     styling="termstr",
 )
-_TAKES = "A DATA step takes INPUT, CARDS, INFILE, LENGTH, LABEL, FORMAT, INFORMAT, KEEP, DROP, RENAME, SET and MERGE."
+_TAKES = (
+    "A DATA step takes INPUT, CARDS, INFILE, LENGTH, LABEL, FORMAT, INFORMAT, ATTRIB, "
+    "KEEP, DROP, RENAME, SET and MERGE."
+)
 # The manual's way to mark a typed matrix, and its way to take one level from an OUTSTAT= data set.
 _KIND_OF_ROW = re.compile(r"""(_type_)\s*=\s*(['"])(\w+)\s*\2""", re.IGNORECASE)
 _ONE_LEVEL = re.compile(r"if_ncl_(?:=\.or_ncl_=(\d{1,9})|=(\d{1,9})or_ncl_=\.|in\(\.,?(\d{1,9})\))")
@@ -64,7 +67,8 @@ class DataStep(Step):
         elif keyword in ("length", "informat"):
             self._add_attributes(statement)
         elif keyword == "format":
-            self.formats += attributes(statement)
+            self.formats += (runs := attributes(statement))
+            self._declare(spelled_out([term for terms, _ in runs for term in terms if term.kind in ("name", "-")]))
         elif keyword == "label":
             self._declare(self.add_labels(statement))
         elif keyword in ("keep", "drop", "by"):
@@ -127,6 +131,8 @@ class DataStep(Step):
     def _add_attributes(self, statement: Statement) -> None:
         for terms, attribute in attributes(statement):
             self._declare(names := spelled_out(terms))
+            if not attribute:
+                raise InputError(f"No {statement.keyword} follows {quote(' '.join(names))}. Is a semicolon missing?")
             for name in names:
                 declared = field_of(name, "", attribute)
                 if statement.keyword == "length" and not (declared.width if declared.text else declared.width == 8):

@@ -40,6 +40,11 @@ class Column:
     values: Any
     format: Format | None = None  # None for text
     span: str = ""  # a heading over this column and its neighbours
+    total: float | None = None
+
+    @cached_property
+    def foot(self) -> str:
+        return self.format(self.total) if self.format and self.total is not None else ""
 
     @cached_property
     def cells(self) -> list[str]:
@@ -54,7 +59,7 @@ class Column:
 
     @cached_property
     def width(self) -> int:
-        return max(map(_width, [*self.head, *self.cells]), default=0)
+        return max(map(_width, [*self.head, *self.cells, self.foot]), default=0)
 
     def padded(self, text: str, width: int) -> str:
         blanks = " " * (width - _width(text))
@@ -86,6 +91,10 @@ class Table:
             if place in self.breaks:
                 yield "-" * total
             yield _GAP.join(row)
+        if any(column.foot for column in self.columns):
+            sized = list(zip(self.columns, widths, strict=True))
+            yield _GAP.join(("=" if column.foot else " ") * width for column, width in sized)
+            yield _GAP.join(column.padded(column.foot, width) for column, width in sized)
 
     def section(self) -> Section:
         """With the numbers in full, shown to the listing's decimals."""
@@ -99,9 +108,13 @@ class Table:
                 places = (len(cell.strip().partition(".")[2]) for cell in column.cells if "E" not in cell)
                 formats[name] = f"z.{max(places, default=4)}f"
         frame = pd.DataFrame(table)
+        sums = [
+            f"Sum of {name}: {column.foot}" for name, column in zip(table, self.columns, strict=True) if column.foot
+        ]
         return Section(
             "table",
             self.title or self.name,
+            "\n".join(sums),
             table=frame.set_index(frame.columns[0]),
             formats=formats,
             preview=len(frame),

@@ -28,8 +28,12 @@ class Options:
     def read(self, terms: Iterable[Term]) -> tuple[dict[str, Any], list[str]]:
         """The options by their full names, and those that were passed over. Of two alike, the later counts."""
         found, passed = {}, []
+        ticks = False  # within a list such as HAXIS=0 to 1 by 0.1
         for term in terms:
+            if ticks and term.value is None and (term.kind == "number" or term.word in ("to", "by")):
+                continue
             entry = self._entry(term)
+            ticks = entry in ("haxis", "vaxis")
             name = entry.partition("|")[0]
             if entry in self.refused:
                 raise InputError(f"{name.upper()} is not supported. {self.refused[entry]}")

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from kinfold.core.errors import InputError, did_you_mean
 from kinfold.core.phrases import listing, spelled_by
 from kinfold.core.progress import note
+from kinfold.sas.attrib import plain_statements
 from kinfold.sas.datastep import DataStep
 from kinfold.sas.procs import PROCEDURES, spelling
+from kinfold.sas.semicolons import check_heading, check_styling
 from kinfold.sas.session import Session
 from kinfold.sas.statements import CARDS, Statement, split_statements
 from kinfold.sas.step import NO_CHOOSING, Procedure, Setting, Step, attributes, is_assignment, refusal
@@ -89,6 +91,9 @@ def compile_program(text: str) -> list[Step]:
                 setting = changed
             elif current is None:
                 raise refusal(statement, "A step starts with DATA or PROC, and ends at RUN or after its lines of data.")
+            elif keyword == "attrib":
+                for plain in plain_statements(statement):
+                    current.add(plain)
             else:
                 current.add(statement)
                 if keyword in CARDS:
@@ -113,6 +118,7 @@ def run_steps(steps: list[Step], session: Session) -> None:
 def _global(statement: Statement, keyword: str, setting: Setting) -> Setting | None:
     """The setting after a statement that may stand anywhere; None for any other."""
     if heading := _HEADING.fullmatch(keyword):
+        check_heading(statement)
         name, number = f"{heading[1]}s", int(heading[2] or 1)
         quoted = [text[1:-1].replace(text[0] * 2, text[0]) for text in _QUOTED.findall(statement.rest)]
         lines = {above: line for above, line in getattr(setting, name).items() if above < number}
@@ -122,6 +128,7 @@ def _global(statement: Statement, keyword: str, setting: Setting) -> Setting | N
         return _with_place(statement, setting)
     if not _STYLING.fullmatch(keyword):
         return None
+    check_styling(statement)
     if keyword.startswith("option") and _CHOOSES_DATA.search(statement.rest):
         raise InputError("This option chooses the data. Put it after a data set's name, as in DATA=a(OBS=10).")
     if keyword == "ods" and re.match(r"output\s+(?!close|clear)", statement.rest, re.IGNORECASE):

@@ -31,7 +31,8 @@ class Session:
         self.folder, self.scripted = folder, scripted
         self.supplied = {name.lower().removeprefix("work."): path for name, path in supplied.items()}
         self.made: dict[str, DataSet] = {}
-        self.loaded: dict[str, DataSet] = {}
+        self.loaded: dict[tuple[str, str | None], DataSet] = {}  # by name, and its library's folder
+        self.meanings: dict[str, tuple[object, str]] = {}  # what a short name stands for, and how that was typed
         self.inputs: list[Path] = []  # every file that was read
         self.last = next(reversed(self.supplied), None)
         self.blocks: list[Block] = []
@@ -56,9 +57,18 @@ class Session:
     def get(self, reference: Reference | None) -> DataSet:
         """By default, the last one made."""
         name = self.name_of(reference)
-        if name not in self.made and name not in self.loaded:
-            self.loaded[name] = self._named(name, from_file(self._file_of(name)))
-        return (self.made.get(name) or self.loaded[name]).as_referred(reference or Reference(name))
+        if name in self.made:
+            return self.made[name].as_referred(reference or Reference(name))
+        library, _, member = name.rpartition(".")
+        folder = self.step.setting.libraries.get(library)
+        given = name if name in self.supplied else member
+        if given in self.supplied and reference and reference.name == name:
+            place = library if folder is None else PureWindowsPath(folder)
+            self._claim(given, (place, member), name)
+        if (name, folder) not in self.loaded:
+            self.loaded = {key: data for key, data in self.loaded.items() if key[0] != name}
+            self.loaded[name, folder] = self._named(name, from_file(self._file_of(name)))
+        return self.loaded[name, folder].as_referred(reference or Reference(name))
 
     def input(self) -> DataSet:
         """A procedure's DATA=, with its LABEL and FORMAT statements."""
@@ -86,8 +96,23 @@ class Session:
             note(f"There is no {quote(typed)}, so {quote(str(path))} is read instead.")
         if path is None or not path.is_file():
             raise InputError(f"There is no file {quote(typed)}. Put it beside the program, or use --data {name}=FILE.")
+        if typed.lower() in self.supplied:
+            meant = self.step.setting.files.get(typed.lower(), typed) if reference else typed
+            self._claim(typed, PureWindowsPath(meant), meant)
+        elif name.lower() in self.supplied or path == self._local(name):
+            found = None if name.lower() in self.supplied else self._local(typed)
+            self._claim(name, PureWindowsPath(name if found else typed), typed)
         self.inputs.append(path)
         return path
+
+    def _claim(self, short: str, meaning: object, typed: str) -> None:
+        """One file must not stand in for two inputs."""
+        first, first_typed = self.meanings.setdefault(short.lower(), (meaning, typed))
+        if first != meaning:
+            raise InputError(
+                f"{quote(short)} would stand for two inputs, {quote(first_typed)} and {quote(typed)}. "
+                "Give each its own file with --data, by a full name that only it has."
+            )
 
     def _named(self, name: str, data: DataSet) -> DataSet:
         variable = self.script.variable(name)

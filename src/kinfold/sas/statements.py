@@ -16,6 +16,9 @@ CARDS = ("cards", "datalines", "lines", "cards4", "datalines4", "lines4")
 
 _NOTHING = re.compile(r"(?:[\s;\x1a]+|/\*.*?\*/|(?:%?\*|comment\s)[^;]*;?)*+", re.DOTALL | re.IGNORECASE)
 _PIECE = re.compile(r"""/\*.*?\*/|/\*|'[^']*'|"[^"]*"|[^;'"/]+|.""", re.DOTALL)
+_COMMENT = re.compile(r"/\*.*?\*/|((?:\*|comment\s)[^;]*;?)", re.DOTALL | re.IGNORECASE)
+# Prose may name a procedure too, but hardly with an option right after it.
+_STEP_IN_COMMENT = re.compile(r"\n[^\S\n]*+proc\s+\w+\s+\w+\s*=", re.IGNORECASE)
 _REST_OF_LINE = re.compile(r"(?:[^\S\n]+|/\*.*?\*/)*+(?:\n|\Z)")
 _MACRO = re.compile(r"[%&][a-z_]", re.IGNORECASE)
 _AFTER_CARDS = re.compile(
@@ -79,12 +82,23 @@ def read_text(path: Path, encoding: str | None = None) -> str:
 def split_statements(text: str) -> Iterator[Statement]:
     position = counted = 0
     line = 1
-    while (start := _end_of(_NOTHING, text, position)) < len(text):
+    while (start := _next_start(text, position)) < len(text):
         line, counted = line + text.count("\n", counted, start), start
         statement, position = _statement_at(text, start, line)
         if statement.text.lower() in CARDS:
             statement, position = _with_cards(statement, text, position)
         yield statement
+
+
+def _next_start(text: str, start: int) -> int:
+    """The place after any blanks and comments."""
+    end = _end_of(_NOTHING, text, start)
+    for comment in _COMMENT.finditer(text, start, end):
+        if comment[1] and _STEP_IN_COMMENT.search(comment[1]):
+            raise Statement(text.count("\n", 0, comment.start()) + 1, comment[1]).error(
+                "This comment takes in a PROC statement. Is a semicolon missing? If not, put it between /* and */."
+            )
+    return end
 
 
 def _end_of(pattern: re.Pattern[str], text: str, position: int) -> int:
@@ -101,7 +115,7 @@ def _statement_at(text: str, start: int, line: int) -> tuple[Statement, int]:
             break
         if match[0] in ("'", '"', "/*"):
             raise Statement(line, text[start:].partition("\n")[0]).error(f"A {match[0]} is never closed.")
-        pieces.append(" " if match[0].startswith("/*") else match[0])
+        pieces.append(" " + "\n" * match[0].count("\n") if match[0].startswith("/*") else match[0])
     statement = Statement(line, "".join(pieces).strip())
     unquoted = " ".join(piece for piece in pieces if piece[0] not in "'\"")
     if "；" in unquoted:

@@ -9,6 +9,7 @@ from kinfold.core.errors import InputError
 from kinfold.core.phrases import quote
 from kinfold.sas.names import Term, check_list
 from kinfold.sas.options import Options
+from kinfold.sas.semicolons import check_label
 from kinfold.sas.statements import Statement
 from kinfold.sas.syntax import parse
 
@@ -68,6 +69,7 @@ class Step:
 
     def add_labels(self, statement: Statement) -> list[str]:
         """Returns the names as they were typed. A label needs no quotes."""
+        check_label(statement)
         names: list[str] = []
         for term in parse(statement.rest):
             if term.value:

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 import kinfold as kf
+from kinfold.core.arrays import Floats
 from kinfold.core.errors import InputError
-from kinfold.core.phrases import counted, listing
+from kinfold.core.phrases import counted, listing, quote
 from kinfold.data.matrix import looks_like_matrix
 from kinfold.rows.density import DensityOptions
 from kinfold.rows.methods import rule_of
@@ -137,15 +138,30 @@ def _lower_triangle(
             f"{counted(len(columns), 'variable')}. Name the variables in VAR."
         )
     lower = np.tril(square[:, :n], -1)
+    _check_filled(lower, square[:, :n], rows.index)
     plain = len(columns) == n and "by" not in step.lists and not np.nan_to_num(square.diagonal()).any()
     plain = plain and np.array_equal(np.where(np.isnan(square.T), lower, np.tril(square.T, -1)), lower)
     if plain and (list(rows.index) == columns or set(rows.index) != set(columns)):
         return rows, source
     table = pd.DataFrame(lower, rows.index).add_prefix("#").assign(**{role: rows[role].array for role in roles})
-    code = (
-        f"pd.DataFrame(np.tril({source}[{literal(columns)}], -1)[:, : len({source})], {source}.index).add_prefix('#')"
-    )
+    code = f"pd.DataFrame(np.tril({source}[{literal(columns)}], -1)[:, : len({source})], {source}.index)"
+    # Zeros above the diagonal would fill a gap below it, if the script were run on other data.
+    code += f".where(np.tri(len({source}), dtype=bool)).add_prefix('#')"
     return table, code + f".join({source}[{literal(roles)}])" * bool(roles)
+
+
+def _check_filled(lower: Floats, square: Floats, names: pd.Index) -> None:
+    if not np.nan_to_num(lower).any() and np.nan_to_num(np.triu(square, 1)).any():
+        raise InputError(
+            "Only the upper triangle holds distances, but a TYPE=DISTANCE data set is read below its diagonal. "
+            "Give the lower triangle, or the whole matrix."
+        )
+    if (gaps := np.isnan(lower)).any():
+        row, column = divmod(int(gaps.argmax()), len(lower))
+        raise InputError(
+            f"The distance between {quote(names[column])} and {quote(names[row])} is missing. "
+            "Every distance below the diagonal is needed."
+        )
 
 
 def _check_not_a_matrix(step: Step, data: DataSet, columns: list[str]) -> None:

@@ -1,6 +1,7 @@
 """PROC PRINT."""
 
 import textwrap
+from dataclasses import replace
 from functools import partial
 
 from kinfold.sas.datasets import DataSet
@@ -20,17 +21,32 @@ def _run(step: Step, session: Session) -> None:
     data = session.input()
     if data.frame.empty:
         step.statement.note("The data set has nothing to print.")
-    else:
-        run_by_group(step, session, data, partial(_analyse, step))
+        return
+    summed, by = listed(step, data, "sum", numeric=True), listed(step, data, "by")
+    if summed and len(by) > 1:
+        raise step.sources["sum"].error("SUM is supported with at most one BY variable.")
+    run_by_group(step, session, data, partial(_analyse, step))
+    if summed and by:
+        columns = [_column(step, data, name) for name in summed]
+        totals = [replace(column, values=[column.total], total=None) for column in columns]
+        session.page(Table("Grand Total", totals))
+        session.script.add(_sums(data, summed))
+
+
+def _sums(data: DataSet, names: list[str]) -> str:
+    return show(f"{data.with_columns(names).code}.sum(min_count=1)")
 
 
 def _analyse(step: Step, data: DataSet) -> Outcome:
     ids, by = listed(step, data, "id"), listed(step, data, "by")
     names = ids + (listed(step, data, "var") or [name for name in data.frame.columns if name not in ids + by])
+    summed = listed(step, data, "sum")
+    names += [name for name in summed if name not in names]
     columns = [_column(step, data, name) for name in names]
     if not names or not (ids or "noobs" in step.options):
         columns.insert(0, Column(step.options.get("obs", "Obs"), data.frame.index + 1, best))
-    return Outcome([show(data.with_columns(names).code)], blocks=[Table("", columns, "Data Set")])
+    code = [show(data.with_columns(names).code), *[_sums(data, summed)] * bool(summed)]
+    return Outcome(code, blocks=[Table("", columns, "Data Set")])
 
 
 def _column(step: Step, data: DataSet, name: str) -> Column:
@@ -44,7 +60,8 @@ def _column(step: Step, data: DataSet, name: str) -> Column:
         return Column(heading, data.as_text(name))
     if format and not named(format):
         step.statement.note(f"Passed over the format {format.upper()}, which is not known.")
-    return Column(heading, column, named(format) or as_printed(column.to_numpy()))
+    total = float(column.sum(min_count=1)) if name in listed(step, data, "sum") else None
+    return Column(heading, column, named(format) or as_printed(column.to_numpy()), total=total)
 
 
 PRINT = Procedure(
@@ -54,5 +71,5 @@ PRINT = Procedure(
         values={"data": data_set, "split|s": text, "obs": text},
         styling="blankline double|d heading n round|r rows style uniform|u width",
     ),
-    lists="var id by",
+    lists="var id by sum",
 )

@@ -50,7 +50,7 @@ def _check(step: Step) -> None:
     options = step.options
     check_at_most_one(n_clusters=options.get("nclusters"), level=options.get("level"))
     if "out" in options and not options.keys() & {"nclusters", "level"}:
-        raise InputError("OUT= needs NCLUSTERS= or LEVEL=, to say where the tree is cut.")
+        raise InputError("OUT= needs NCLUSTERS= or LEVEL=, to say where the tree is cut. Add one, or take OUT= out.")
 
 
 def _run(step: Step, session: Session) -> None:

@@ -1,0 +1,65 @@
+"""A statement that takes almost any words would swallow the next one, if its semicolon were missing."""
+
+import re
+
+from kinfold.core.errors import InputError
+from kinfold.core.phrases import quote
+from kinfold.sas.statements import CARDS, Statement
+
+_KEYWORDS = (
+    "proc data run quit endsas libname filename ods g?options? (?:title|footnote|axis|symbol|legend|pattern)\\d* "
+    "var id copy freq weight rmsstd by name parent height partial seed sum label format informat length attrib "
+    "input infile set merge keep drop rename where if delete"
+)
+# Not a statement: `id='Number'`, the `by .1` of an axis, and a path such as `data.tree`.
+_START = rf"(?P<word>{'|'.join([*_KEYWORDS.split(), *CARDS])})\b(?![.#]|\s*=|(?<=by)\s*[-+.\d])"
+_ON_A_LATER_LINE = re.compile(rf"\n[^\S\n]*+{_START}", re.IGNORECASE)
+_ANYWHERE = re.compile(rf"\s{_START}", re.IGNORECASE)
+
+_QUOTED = re.compile(r"""((?:'[^']*')+|(?:"[^"]*")+)([nx]\b)?""", re.IGNORECASE)
+_BRACKETED = re.compile(r"\([^()]*\)")
+_VALUE = re.compile(r"=\s*\w+")
+_LABEL_SWITCH = re.compile(r"""\blabel\b(?!\s+\w+\s*=\s*')""", re.IGNORECASE)  # of OPTIONS and ODS TRACE
+_HEADING_STYLE = re.compile(
+    r"\b\w+\s*=\s*(?:'|[^\s']*(?:\s+(?:pct|pt|in|cm|cells?)\b)?)|\b(?:bold|italic)\b", re.IGNORECASE
+)
+_AFTER_A_LABEL = re.compile(r"'[\s,]*+(?P<word>\w++)(?!\s*=)")
+_AFTER_A_HEADING = re.compile(r"\A\w+\s*'\W*+(?P<word>\w+)")
+
+
+def check_label(statement: Statement) -> None:
+    _refuse(statement, _unquoted(statement), _ON_A_LATER_LINE, _AFTER_A_LABEL)
+
+
+def check_heading(statement: Statement) -> None:
+    text = _unquoted(statement)
+    _refuse(statement, text, _ON_A_LATER_LINE)
+    _refuse(statement, _HEADING_STYLE.sub(_blank, _unbracketed(text)), _AFTER_A_HEADING)
+
+
+def check_styling(statement: Statement) -> None:
+    text = _LABEL_SWITCH.sub(_blank, _unbracketed(_unquoted(statement)))
+    _refuse(statement, _VALUE.sub(lambda value: "=" + _blank(value), text), _ANYWHERE)
+
+
+def _unquoted(statement: Statement) -> str:
+    """Text in quotes shrinks to one quotation mark, and a name in quotes to a plain name."""
+    return _QUOTED.sub(lambda text: (" _" if text[2] in ("n", "N") else "'") + _blank(text), statement.text)
+
+
+def _unbracketed(text: str) -> str:
+    return _BRACKETED.sub(lambda group: "~" + _blank(group), text)
+
+
+def _blank(match: re.Match[str]) -> str:
+    return "\n" * match[0].count("\n") + " "
+
+
+def _refuse(statement: Statement, text: str, *patterns: re.Pattern[str]) -> None:
+    for pattern in patterns:
+        if match := pattern.search(text):
+            line = statement.line + text.count("\n", 0, match.start("word"))
+            raise InputError(
+                f"{quote(match['word'])} on line {line} would be read as part of this statement. "
+                "Is a semicolon missing? If it is text, put it in quotes."
+            )
