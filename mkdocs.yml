@@ -26,6 +26,7 @@ plugins:
             docstring_options: {warn_missing_types: false}
 nav:
   - index.md
+  - Tutorials: [tutorials/modeller.md, tutorials/analyst.md, tutorials/student.md]
   - Methods: [agglomerate.md, varclus.md, stability.md, cluster.md, fuzzy.md]
   - Data: [data.md, distances.md, files.md, large.md]
   - Results: [reports.md, models.md]

@@ -29,7 +29,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     path = Path(path).expanduser()
     document = read_document(path)
     try:
-        return _model_of(document)
+        return _model_of(document).with_gaps(document.get("gaps", ()))
     except KeyError as error:
         raise damaged(path, f"it lacks {error}") from error
     except (ValueError, TypeError) as error:

@@ -2,6 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
@@ -71,9 +72,9 @@ def test_a_matrix_needs_its_flag(kinfold):
 
 
 def test_long_tables_are_cut_short(kinfold):
-    factors(0, 100, 60).to_csv("in.csv", index=False)
-    assert "10 more rows. --all" in kinfold("agglomerate", "in.csv", "--clusters", 50).out
-    assert "more rows" not in kinfold("agglomerate", "in.csv", "--clusters", 50, "--all").out
+    factors(0, 100, 120).to_csv("in.csv", index=False)
+    assert "10 more rows. --all" in kinfold("agglomerate", "in.csv", "--clusters", 110).out
+    assert "more rows" not in kinfold("agglomerate", "in.csv", "--clusters", 110, "--all").out
 
 
 def test_names_stay_text(kinfold):
@@ -164,3 +165,19 @@ def test_every_block_spells_a_group_alike(kinfold, monkeypatch, streamed, usual,
     assert kinfold("score", "m.json", "in.csv", "--out", "scored.csv").status == 0
     assert pd.read_csv("scored.csv").Clus1.notna().all()
     pd.testing.assert_frame_equal(pd.read_csv("scored.csv"), pd.read_csv("out.csv"))
+
+
+def test_a_short_list_of_sixty_is_printed_whole(kinfold):
+    pd.DataFrame(np.random.default_rng(0).normal(size=(200, 70))).add_prefix("x").to_csv("wide.csv", index=False)
+    printed = kinfold("agglomerate", "wide.csv", "--clusters", 60).out.split()
+    assert set(kf.agglomerate("wide.csv").cut(60).representatives()) <= set(printed)
+
+
+def test_a_target_without_its_rule_names_the_rule(table):
+    with pytest.raises(kf.InputError, match='Add by="target"'):
+        kf.agglomerate(table, exclude="defaulted").cut().representatives(data=table, target="defaulted")
+
+
+def test_a_file_after_a_list_of_names_gets_a_hint(kinfold, table):
+    assert "before the flags" in kinfold("agglomerate", "--exclude", "defaulted", "in.csv").err
+    assert "before the flags" not in kinfold("agglomerate").err

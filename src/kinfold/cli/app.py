@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Sequence
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 
 from kinfold.cli import fuzzy, rows, sas, score, variables
 from kinfold.cli.options import TYPED
@@ -56,6 +56,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with spelled_by(_as_flag):
             app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
+    except MissingArgumentError as error:
+        swallowed = "FILE" in str(error) and any(word.startswith("--") for word in TYPED.get())
+        hint = " Put it before the flags: one that takes several names takes every word after it."
+        return _fail(str(error) + hint * swallowed)
     except (InputError, CycloptsError) as error:
         return _fail(str(error))
     except MemoryError:

@@ -46,7 +46,7 @@ class Reading:
     names: NameList = None
     """A name for every column, in place of the header's."""
     gaps: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True, json_list=False)] = None
-    """A cell that means a gap, such as -999. Repeat the flag for more."""
+    """Cells that mean a gap, such as -999,unknown. A saved model remembers them."""
     ragged: str = "error"
     """A row with too few or too many fields: error, skip, or fill it with gaps."""
 

@@ -1,6 +1,7 @@
 """What every command does around its method: read, split into groups, print and write."""
 
 import json
+import re
 import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import asdict
@@ -34,6 +35,8 @@ from kinfold.show.plain import as_plain, plain
 from kinfold.show.progress import show_progress
 from kinfold.show.sections import Section
 from kinfold.show.text import WIDTH, print_sections
+
+_NUMBER_WITH_COMMA = re.compile(r"[-+]?(\d[\d.]*,\d+|\d{1,3}(,\d{3})+(\.\d+)?)")
 
 
 class Job(NamedTuple):
@@ -71,13 +74,25 @@ def split_names(names: Iterable[str] | None, known: Iterable[Hashable] = ()) -> 
     return [part.strip() for name in names or () for part in ([name] if name in whole else name.split(",")) if part]
 
 
+def split_gaps(cells: Iterable[str] | None) -> list[str]:
+    """`a,b` is two cells as well as one. A number such as `-9,0` and a phrase such as `no, never` are only one."""
+    whole = list(cells or ())
+    lists = [cell for cell in whole if ", " not in cell and not _NUMBER_WITH_COMMA.fullmatch(cell)]
+    return list(dict.fromkeys([*whole, *split_names(lists)]))
+
+
 def inputs_of(path: Path) -> list[Path]:
     return [Path("/dev/stdin") if path == STANDARD_INPUT else path]
 
 
-def open_input(path: Path, reading: Reading) -> TableFile:
-    hints: dict[str, Any] = asdict(reading) | {"names": split_names(reading.names) or None, "gaps": reading.gaps or ()}
-    return open_file(path, **hints)
+def open_input(path: Path, reading: Reading, model_gaps: Iterable[str] = ()) -> TableFile:
+    for cell in filter(_NUMBER_WITH_COMMA.fullmatch, reading.gaps or ()):
+        note(f"--gaps takes {quote(cell)} as one number. For several, repeat the flag.")
+    hints: dict[str, Any] = asdict(reading) | {
+        "names": split_names(reading.names) or None,
+        "gaps": split_gaps(reading.gaps),
+    }
+    return open_file(path, model_gaps=list(model_gaps), **hints)
 
 
 def run(
@@ -112,7 +127,7 @@ def run(
         by = split_names(source.by, frame)
         found = list(_by_group(job, by, analyse)) if by else [Analysed((), {}, None, analyse(job))]
         if output.save:
-            _model(by, found).save(output.save)
+            _model(by, found).with_gaps(split_gaps(reading.gaps)).save(output.save)
         write_reports({_heading(group.values): group.outcome.sections for group in found}, origin, output)
         if output.out:
             votes = [vote for group in found for vote in group.outcome.kept.items()]

@@ -25,11 +25,13 @@ def score(model: Path, file: Path, /, *, out: Path, threads: int | None = None, 
     from kinfold.core.progress import note
     from kinfold.core.threads import threaded
     from kinfold.data.write import TABLES, write_beside
+    from kinfold.models import GroupModels
     from kinfold.show.progress import show_progress
 
     check_output(out, TABLES, [model, *inputs_of(file)])
     with show_progress(), threaded(threads):
-        loaded, table, unscored = kf.load(model), open_input(file, reading or Reading()), []
+        loaded, unscored = kf.load(model), []
+        table = open_input(file, reading or Reading(), loaded.gaps)
 
         def add(block: "pd.DataFrame") -> "pd.DataFrame":
             scores = loaded.scores(block)
@@ -39,4 +41,5 @@ def score(model: Path, file: Path, /, *, out: Path, threads: int | None = None, 
         n_rows = write_beside(table, add, out, text=[name for name in loaded.text_columns if name in table.names])
         note(f"Wrote {counted(n_rows, 'row')} to {quote(out.name)}.")
         if sum(unscored):
-            note(f"No result for {counted(sum(unscored), 'row')}: a gap, or a group that the model does not know.")
+            groups = ", or a group that the model does not know" * isinstance(loaded, GroupModels)
+            note(f"No result for {counted(sum(unscored), 'row')}: a gap{groups}.")

@@ -6,8 +6,9 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,14 @@ Document = dict[str, Any]
 
 class Model(ABC):
     """All that a fit needs for new rows."""
+
+    #: The cells that `--gaps` named for the training file. `kinfold score` reads new files alike.
+    gaps: tuple[str, ...] = ()
+
+    def with_gaps(self, gaps: Iterable[str]) -> Self:
+        model = copy(self)
+        vars(model)["gaps"] = tuple(map(str, gaps))  # a model is frozen
+        return model
 
     @abstractmethod
     def scores(self, data: Data) -> pd.DataFrame:
@@ -64,7 +73,7 @@ class Model(ABC):
         path = Path(path).expanduser()
         check_model_path(path)
         document = {"format": FORMAT, "kinfold": __version__, "training_rows_held": self.rows_held} | self.document()
-        lines = _lines(document)
+        lines = _lines(document | ({"gaps": self.gaps} if self.gaps else {}))
         with replacing(path) as scratch:
             scratch.write_text("{\n" + ",\n".join([*lines, f'"sha256": "{_checksum(lines)}"']) + "\n}\n", "ascii")
         if self.rows_held:

@@ -9,7 +9,8 @@ from typing import Any
 import pandas as pd
 
 from kinfold.core.errors import InputError, check_choice, check_count, check_unused
-from kinfold.core.phrases import option, quote
+from kinfold.core.phrases import listing, option, quote
+from kinfold.core.progress import LOGGER
 from kinfold.data.content import STANDARD_INPUT, Content
 from kinfold.data.delimited import TextFile
 from kinfold.data.files import TableFile, naming_the_file
@@ -72,8 +73,9 @@ def open_file(
     names: Sequence[str] | None = None,
     gaps: Sequence[str] = (),
     ragged: str = "error",
+    model_gaps: Sequence[str] = (),
 ) -> TableFile:
-    """A file with its format and layout found. The options are those of `read`."""
+    """A file with its format and layout found. The options are those of `read`, and the gaps that a model remembers."""
     path = Path(path).expanduser()
     if path != STANDARD_INPUT and not path.exists():
         raise InputError(f"There is no file {quote(str(path))}.")
@@ -82,7 +84,11 @@ def open_file(
         check_choice("decimal", decimal, (".", ","))
     check_choice("ragged", ragged, ("error", "fill", "skip"))
     layout: dict[str, Any] = {"decimal": decimal, "header": header, "skip": check_count("skip", skip, 0)}
-    layout |= {"names": names and list(names), "gaps": [str(gap) for gap in as_list(gaps)], "ragged": ragged}
+    layout |= {
+        "names": names and list(names),
+        "gaps": [str(gap) for gap in (*as_list(gaps), *model_gaps)],
+        "ragged": ragged,
+    }
 
     with naming_the_file(path.name):
         content = Content(path)
@@ -98,6 +104,11 @@ def open_file(
 
         changed = {"header": header is not None, "skip": skip != 0, "gaps": bool(gaps), "ragged": ragged != "error"}
         check_unused("a file that describes its own columns", sheet=sheet, separator=separator, **layout | changed)
+        if model_gaps:
+            LOGGER.warning(
+                f"The model took {listing(model_gaps)} as gaps. {quote(content.name)} marks its own, so such values "
+                "in it count as they stand."
+            )
         if content.format in ("parquet", "feather"):
             from kinfold.data.columnar import ColumnarFile
 

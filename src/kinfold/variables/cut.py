@@ -210,6 +210,7 @@ class VariableCut(Result):
                 f"The variable to keep is the one {RULES[by]}.",
                 clusters.sort_values("members", ascending=False, kind="stable"),
                 formats={"proportion": ".1%"},
+                preview=100,  # the variables to keep are the answer
             ),
             skipped_section(self.skipped),
             Section("rsquare", "R² with own and next closest cluster", table=self.rsquare, preview=0),

@@ -48,8 +48,12 @@ def chooser(
     costs = [np.where(moments.names.isin(favourites), 0.0, 1.0)]
     if by == "target":
         costs.append(-_association(moments, weighted_by, data, target))
+    elif target is not None:
+        raise InputError(
+            f"{option('target')} does not apply to {option('by', by)}. Add {option('by', 'target')}, or leave it out."
+        )
     else:
-        check_unused(option("by", by), data=data, target=target)
+        check_unused(option("by", by), data=data)
         costs += [-moments.observed] * (by == "complete")
     return partial(_least_costly, costs, by_own=by == "own")
 
