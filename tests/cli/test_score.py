@@ -27,7 +27,7 @@ def test_scoring_the_training_file_gives_what_out_wrote(kinfold, command, by):
     run = kinfold("score", "m.json", "in.csv", "--out", "scored.csv")
     assert "Wrote 200 rows" in run.err
     assert ("No result for" in run.err) == (command in ("cluster", "closure", "cmeans"))
-    assert "a group" not in run.err
+    assert ("a group" in run.err) == ("No result for" in run.err and bool(by))
     assert Path("scored.csv").read_text() == Path("fit.csv").read_text()
 
 
