@@ -45,8 +45,8 @@ def test_other_metrics(metric):
 
 def test_scipys_own_tests_pass():
     plugin = "import kinfold, scipy.cluster.hierarchy as h, pytest, sys; ours = kinfold.linkage\n"
-    plugin += "from scipy._lib._array_api import xp_capabilities_table as table\n"  # its tests look up what they test
-    plugin += "table[ours] = table[h.linkage]; h.linkage = ours\n"
+    plugin += "table = getattr(sys.modules['scipy._lib._array_api'], 'xp_capabilities_table', {})\n"
+    plugin += "table[ours] = table.get(h.linkage); h.linkage = ours\n"  # newer tests look up what they test
     plugin += "sys.exit(pytest.main(['--pyargs', 'scipy.cluster.tests.test_hierarchy', '-qc', sys.argv[1]]))"
     run = subprocess.run(
         [sys.executable, "-c", plugin, os.devnull], capture_output=True, text=True, cwd=Path(sys.prefix)
