@@ -72,7 +72,7 @@ class GroupModels(Model):
 
     def scores(self, data: Data) -> pd.DataFrame:
         """Each row's results from its own group's model. A row of any other group gets gaps."""
-        given = as_frame(data)
+        given = as_frame(self.as_read_in_training(data))
         frame, models = fitted_columns(given, self.columns).reset_index(drop=True), self.models
         numbered = given.set_axis(frame.index.rename(given.index.name)) if not given.index.is_unique else given
         parts = [model.scores(numbered.iloc[:0]) for model in models.values()]

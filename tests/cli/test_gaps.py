@@ -6,6 +6,7 @@ import pytest
 import kinfold as kf
 from examples.make_applicants import applicants
 from kinfold.cli.run import split_gaps
+from tests.tables import factors
 
 
 @pytest.fixture
@@ -43,3 +44,14 @@ def test_commas_part_gaps_but_not_numbers_or_phrases(typed, parts):
 
 def test_two_codes_that_look_like_one_number_get_a_note(kinfold, coded):
     assert "repeat the flag" in kinfold("agglomerate", "in.csv", "--exclude", "debt", "--gaps", "998,999").err
+
+
+@pytest.mark.parametrize("command", ["agglomerate", "cluster", "cmeans"])
+def test_a_loaded_model_reads_a_file_with_its_gaps(kinfold, command):
+    table = factors(0, 60, 4)
+    table.mask(table.index.to_numpy()[:, None] == [1, 2, 3, 4], -999).to_csv(
+        "codes.csv", index=False, float_format="%.6g"
+    )
+    assert kinfold(command, "codes.csv", "--gaps", "-999", "--clusters", 2, "--save", "m.json").status == 0
+    model = kf.load("m.json")
+    pd.testing.assert_frame_equal(model.scores("codes.csv"), model.scores(kf.read("codes.csv", gaps=["-999"])))

@@ -5,11 +5,11 @@ from collections.abc import Collection
 from kinfold.core.errors import check_choice
 
 _LINKAGES = {
-    "single": "最短距离法",
-    "complete": "最长距离法",
+    "single": "最短距离法 最近距离法",
+    "complete": "最长距离法 最远距离法",
     "average": "类平均法",
     "centroid": "重心法",
-    "ward": "离差平方和法",
+    "ward": "离差平方和法 Ward法",
     "median": "中间距离法",
     "flexible": "可变法",
     "flexible_average": "可变类平均法",

@@ -22,6 +22,8 @@ from kinfold.core.progress import LOGGER
 from kinfold.core.version import __version__
 from kinfold.data.categories import Levels, as_level
 from kinfold.data.frames import Data
+from kinfold.data.parts import FileParts
+from kinfold.data.read import open_file
 
 #: A release opens every format up to its own. Raise this when an earlier release would misread a new file.
 FORMAT = 1
@@ -32,13 +34,20 @@ Document = dict[str, Any]
 class Model(ABC):
     """All that a fit needs for new rows."""
 
-    #: The cells that `--gaps` named for the training file. `kinfold score` reads new files alike.
+    #: The cells that `--gaps` named for the training file. New files are read alike.
     gaps: tuple[str, ...] = ()
 
     def with_gaps(self, gaps: Iterable[str]) -> Self:
         model = copy(self)
         vars(model)["gaps"] = tuple(map(str, gaps))  # a model is frozen
         return model
+
+    def as_read_in_training(self, data: Data) -> Data:
+        """A file, with the training file's gaps. Anything else is taken as it is."""
+        if not self.gaps or not isinstance(data, str | os.PathLike):
+            return data
+        file = open_file(data, model_gaps=list(self.gaps))
+        return FileParts(file, self.text_columns) if file.large else file.read(self.text_columns)
 
     @abstractmethod
     def scores(self, data: Data) -> pd.DataFrame:

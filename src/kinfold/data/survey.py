@@ -139,10 +139,11 @@ class Survey:
                 raise InputError(f"Column {name} holds {self.kinds[column]}, not numbers. Convert it{remedy}.")
             cell = self.texts[column].first if column in self.texts else self.infinities[column]
             huge = column not in self.texts and "inf" not in str(cell.value).lower()
+            as_gap = f" If it means a gap, name it in {phrases.option('gaps')} when the file is read."
             wanted = f"numbers under {_LARGEST:.0e}" if huge else "finite numbers"
             raise InputError(
                 f"Column {name} must hold {wanted}, but {cell.row} has {phrases.quote(cell.value)}. "
-                f"Correct or empty such cells{remedy}."
+                f"Correct or empty such cells{remedy}.{as_gap * (column in self.texts)}"
             )
 
 

@@ -103,7 +103,7 @@ class RowModel(SpaceModel):
 
     def predict(self, data: Data, threads: int | None = None) -> Any:
         """The cluster of each new row, as the cut's own `predict` gives it."""
-        return self.assigner.predict(data, threads)
+        return self.assigner.predict(self.as_read_in_training(data), threads)
 
     def scores(self, data: Data) -> pd.DataFrame:
         return pd.DataFrame(self.predict(data))

@@ -124,7 +124,7 @@ class VariableModel(Model):
 
     def transform(self, data: Data, threads: int | None = None) -> Any:
         """Each row's component scores. Columns are matched by name, and a gap counts as the training mean."""
-        return self.scorer.transform(data, threads)
+        return self.scorer.transform(self.as_read_in_training(data), threads)
 
     def scores(self, data: Data) -> pd.DataFrame:
         return self.transform(data)
