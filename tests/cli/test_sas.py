@@ -73,6 +73,13 @@ def test_nothing_is_written_over_an_input_or_through_a_link(run):
     assert not Path("out/han1.csv").exists()
 
 
+def test_a_csv_file_holds_no_formula(run):
+    text = "data a; input '=t'n $ x; cards;\n=1+1 -1\n@a 2\n-1+1 3\n-5 4\n. 5\n;\ndata none; set a(obs=0);"
+    assert run(text, "--out-dir", "out").status == 0
+    assert Path("out/a.csv").read_text().split() == ["'=t,x", "'=1+1,-1", "'@a,2", "'-1+1,3", "-5,4", ",5"]
+    assert Path("out/none.csv").read_text() == "'=t,x\n"
+
+
 def test_reports_hold_the_listing(run):
     text = "title '<script>x</script>';" + CLASSROOM
     assert run(text, "--report", "r.html").status == run(text, "--report", "r.xlsx").status == 0

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
+
 from kinfold.core.errors import InputError
 from kinfold.core.files import check_output, replacing
 from kinfold.core.phrases import quote
@@ -39,9 +41,17 @@ def _write_data_set(data: DataSet, path: Path) -> None:
         elif path.suffix == ".xpt":
             _write_transport(data, scratch, path.stem.rpartition(".")[2])
         else:
-            lines = data.frame.to_csv(index=False, lineterminator="\n", float_format=_exact)
+            cells = data.frame.apply(lambda column: column if column.dtype.kind == "f" else _as_text(column))
+            header = _as_text(data.frame.columns.to_series()).tolist()
+            lines = cells.to_csv(index=False, header=header, lineterminator="\n", float_format=_exact)
             # The mark in front tells Excel that the text is UTF-8.
             scratch.write_text(lines, "utf_8" if lines.isascii() else "utf_8_sig", newline="")
+
+
+def _as_text(cells: pd.Series) -> pd.Series:
+    """An apostrophe in front keeps a spreadsheet from running a cell as a formula."""
+    cells = cells.astype("string")
+    return cells.mask(cells.str.match(r"\s*(?:[=@]|[-+].*[^\d.])", na=False), "'" + cells)
 
 
 def _exact(value: float) -> str:
