@@ -94,6 +94,8 @@ def test_a_matrix_in_any_shape_gives_the_datas_scores(shape):
         ([[1, 0.5], [0.4, 1]], "not symmetric: row 1, column 0 is 0.4"),
         ([[1, 2], [2, 1]], "between -1 and 1"),
         ([[1, np.nan], [np.nan, 1]], "no value in row 1, column 0"),
+        ([[1, 0, 0], [0.5, 1, 0], [np.nan, 0.2, 1]], "no value in row 2, column 0"),
+        ([[1, 0.5, np.nan], [0, 1, 0.2], [0, 0, 1]], "no value in row 0, column 2"),
         ([[0, 2], [2, 0]], "distances"),
         ([[1, 0.5, 0.2], [0.5, 1, 0.1]], "2 rows and 3 columns"),
     ],

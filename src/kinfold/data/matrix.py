@@ -121,21 +121,24 @@ def _empty_halves(square: Floats) -> tuple[bool, bool]:
 def _mirror(matrix: Matrix) -> None:
     """Fill each cell from its mirror image, or check that the two agree."""
     values = matrix.values
-    one_sided = any(matrix.empty_halves)
+    (empty_below, empty_above), one_sided = matrix.empty_halves, any(matrix.empty_halves)
     tolerance = ROUNDING * max(np.fmax.reduce(values, axis=None), -np.fmin.reduce(values, axis=None))
     bands = spans(len(values), 256)
     for rows, columns in ((rows, columns) for place, rows in enumerate(bands) for columns in bands[: place + 1]):
         lower, upper = values[rows, columns], values[columns, rows].T
         if rows != columns and np.array_equal(lower, upper):
             continue
-        blank = np.isnan(lower) | (one_sided & (lower == 0) & ~np.isnan(upper))
-        filled = np.where(blank, upper, lower)
+        if empty_below != empty_above:  # zeros in the empty half are padding, and fill no gap
+            filled = upper if empty_below else lower
+        else:
+            filled = np.where(np.isnan(lower), upper, lower)
         faulty = np.isnan(filled) | (not one_sided) & (np.abs(lower - upper) > tolerance)
         if rows == columns:
             faulty, filled = np.tril(faulty, -1), np.where(np.tri(len(filled), dtype=bool), filled, filled.T)
         if faulty.any():
             row, column = np.argwhere(faulty)[0] + (rows.start, columns.start)
-            if np.isnan(values[row, column]):
+            if np.isnan(filled[row - rows.start, column - columns.start]):
+                row, column = (row, column) if np.isnan(values[row, column]) else (column, row)
                 raise InputError(f"The matrix has no value in {matrix.cell(row, column)}.")
             raise InputError(
                 f"The matrix is not symmetric: {matrix.cell(row, column)} is {values[row, column]:.10g}, "
