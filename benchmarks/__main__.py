@@ -31,7 +31,7 @@ def main(patterns):
                 failed = True
                 continue
             ratio = found["peer"] / found["ours"]
-            target = f"{case.target:g}×{' **short**' if ratio < case.target else ''}" if case.target else ""
+            target = f"{case.target:.3g}×{' **short**' if ratio < case.target else ''}" if case.target else ""
             print(
                 f"| {name} | {case.peer.name} | {found['ours']:.3g} s | {ratio:,.{1 if ratio > 3 else 2}f}× | {target} "
                 f"| {found['our_peak'] / 1e6:,.0f} MB | {found['peer_peak'] / 1e6:,.0f} MB | {found['note']} |",
