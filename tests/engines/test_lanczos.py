@@ -38,6 +38,8 @@ def test_ctrl_c_halts_long_work():
         except CancelledError:
             ended.set()
 
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts deaf to it
     with pytest.raises(KeyboardInterrupt):
         interruptibly(work, 10_000, desks)
-    assert ended.is_set()
+    signal.signal(signal.SIGINT, inherited)
+    assert ended.wait(30)

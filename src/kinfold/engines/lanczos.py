@@ -1,7 +1,7 @@
 """A cluster's leading eigenpair, from inside a kernel: Lanczos's iteration, started near the answer."""
 
 from collections.abc import Callable
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextvars import copy_context
 from typing import Any, TypeVar
 
@@ -45,7 +45,10 @@ def interruptibly(work: Callable[[], Outcome], size: int, desks: Floats) -> Outc
         return work()
     with ThreadPoolExecutor(1) as pool:
         try:
-            return pool.submit(copy_context().run, work).result()
+            future = pool.submit(copy_context().run, work)
+            while not wait([future], 0.2).done:  # a signal that comes just before an endless wait would not end it
+                pass
+            return future.result()
         except BaseException:
             desks[:, 0] = 1
             raise

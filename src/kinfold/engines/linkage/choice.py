@@ -23,6 +23,8 @@ EXACT_TIES = 2000
 _MEASURE_AS_NEEDED = 32
 #: The same for the methods with centres. SAS moves the centres, and doing so too rounds near-ties its way.
 _MOVE_CENTRES = 50
+#: Beyond so many bytes the coordinates leave the cache, and measuring pays only in a dozen dimensions.
+_CACHED = 600_000
 
 LINEAR_METHODS = (
     "Ward, average, centroid, median, single and the density methods need no matrix on Euclidean coordinates."
@@ -113,6 +115,7 @@ def _link_many(points: Floats, rule: Rule, sizes: Floats | None, spreads: Floats
 
 def _source_of(points: Floats, rule: Rule) -> Source:
     stored = points.shape[1] > (_MOVE_CENTRES if rule.has_centroids else _MEASURE_AS_NEEDED)
+    stored |= not rule.has_centroids and points.shape[1] > 12 and points.nbytes > _CACHED
     require_matrix(len(points), stored=stored)
     if stored:
         return Source.of_matrix(euclidean_pairs(points, squared=rule.squared), to_square=False)
