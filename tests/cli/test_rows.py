@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from sklearn.datasets import load_iris
 
 import kinfold as kf
 from tests.points import blobs
@@ -62,3 +63,9 @@ def test_triangles_as_people_type_them(kinfold, typed):
     Path("in.txt").write_text(typed)
     history = kinfold("cluster", "in.txt", "--matrix", "--method", "single", "--json").json["history"]
     assert [row["height"] for row in history] == [2, 4, 5]
+
+
+def test_a_runner_up_does_not_read_as_the_best_count():
+    shown = str(kf.cluster(load_iris().data))
+    assert "in 3 clusters" in shown
+    assert "Also possible: 2 clusters" in shown

@@ -190,6 +190,8 @@ class RowCut(Result):
     def _without_the_reason(self, section: Section) -> Section:
         """The answer has given it."""
         lines = [line for line in section.text.splitlines() if line not in self.reason.splitlines()]
+        if len(lines) < len(section.text.splitlines()):  # the rest must not pass for the best
+            lines = [f"Also possible: {line}" for line in lines]
         return replace(section, text="\n".join(lines))
 
     def _members(self) -> list[Section]:
