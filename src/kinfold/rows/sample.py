@@ -21,7 +21,7 @@ from kinfold.data.survey import Ranges
 from kinfold.data.weights import role_numbers, row_weights
 from kinfold.engines.distances import check_magnitude, condense, pair_means, square_rows
 from kinfold.engines.linkage.choice import require_matrix
-from kinfold.engines.linkage.pairs import n_points_of
+from kinfold.engines.linkage.pairs import n_points_of, row_starts
 from kinfold.rows.metrics import BINARY, SCALE_FREE, WITH_CATEGORIES, Metric
 from kinfold.rows.names import RowNames, ids_of
 from kinfold.rows.space import Space, placeable
@@ -104,9 +104,9 @@ class Sample:
         require_matrix(self.n_rows, stored=True, rows=False)
         distances = self.space.metric.pairs(self.points)
         if len(distances) and not np.isfinite(distances.max()):
-            rows, later = np.arange(self.n_rows), int(np.isfinite(distances).argmin())
-            first = int(np.searchsorted(rows * (2 * self.n_rows - rows - 1) // 2, later, "right")) - 1
-            second = later - first * (2 * self.n_rows - first - 3) // 2 + 1
+            starts, place = row_starts(self.n_rows), int(np.isfinite(distances).argmin())
+            first = int(np.searchsorted(starts + np.arange(self.n_rows), place)) - 1
+            second = place - int(starts[first])
             cause = ": no column has a value in both" if self.space.metric.name == "gower" else ""
             raise InputError(
                 f"{option('metric', self.space.metric.name)} gives no distance between {self.where(first)} and "
